@@ -1,0 +1,1 @@
+"""Mathematics and file formats. Knows nothing of Flask, Celery or Redis."""

@@ -1,0 +1,80 @@
+"""The one object through which a long computation reports progress and learns that it must stop."""
+
+import functools
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from engine.errors import OutOfTime
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class Interrupted(Exception):
+    """The computation is no longer wanted."""
+
+
+class Progress(NamedTuple):
+    fraction: float
+    stage: str
+    estimate: Callable[[], dict[str, Any]] | None = None  # called only when someone will read it
+
+
+@dataclass
+class Control:
+    """Kernels cannot be stopped, so work is cut into short calls with a `report` or `check` between them."""
+
+    time_limit: float = math.inf
+    threads: int = 1
+    interrupted: bool = False
+    progress: Progress | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def time_is_up(self) -> bool:
+        """For methods that can return what they have."""
+        if self.interrupted:
+            raise Interrupted
+        return self.elapsed > self.time_limit
+
+    def check(self) -> None:
+        """For methods that have nothing to return until they finish."""
+        if self.time_is_up:
+            raise OutOfTime(
+                f"The job did not finish within its time limit of {self.time_limit:g} s. "
+                'Raise "time_limit", or ask a smaller question.'
+            )
+
+    def report(self, fraction: float, stage: str) -> None:
+        self.progress = Progress(fraction, stage)
+        self.check()
+
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """Apply `function` on the threads that the job may use. Outcomes keep the order of `items`."""
+        pending = iter(list(enumerate(items)))  # a list's iterator hands each item to exactly one thread
+
+        def work() -> list[tuple[int, Outcome]]:
+            return [(index, function(item)) for index, item in pending]
+
+        others = [_spare_threads().submit(work) for _ in range(min(self.threads, len(items)) - 1)]
+        try:
+            outcomes = dict(work())
+        finally:
+            wait(others)
+        for other in others:
+            outcomes.update(other.result())
+        return [outcomes[index] for index in range(len(items))]
+
+
+@functools.cache
+def _spare_threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max_workers=os.cpu_count())

@@ -1,0 +1,65 @@
+"""The names of variables and states, and their translation to the integers that the engine uses."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, Self
+
+from engine.errors import InvalidInput, listed, quoted, suggestion
+
+
+class Domain:
+    """Arrays with one entry for every state hold variable v's at `state_start[v] : state_start[v + 1]`."""
+
+    def __init__(self, names: Sequence[str], states: Sequence[Sequence[str]]) -> None:
+        self.names = names
+        self.states = states
+        self.sizes = [len(variable_states) for variable_states in states]
+        self.state_start = [0, *accumulate(self.sizes)]
+        self._indices = {name: variable for variable, name in enumerate(names)}
+
+    @classmethod
+    def of(cls, variables: Sequence[Mapping[str, Any]]) -> Self:
+        """From the `variables` of a dataset's or network's description."""
+        return cls([entry["name"] for entry in variables], [entry["states"] for entry in variables])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def variable(self, name: str) -> int:
+        try:
+            return self._indices[name]
+        except KeyError:
+            hint = suggestion(name, self.names) or f" The variables are {listed(self.names)}."
+            raise InvalidInput(f"There is no variable {quoted(name)}.{hint}", "unknown_variable") from None
+
+    def variables(self, names: Sequence[str]) -> list[int]:
+        if len(set(names)) < len(names):
+            raise InvalidInput(f"Variable {listed(repeated(names))} is listed twice. List each once.")
+        return [self.variable(name) for name in names]
+
+    def state(self, variable: int, name: str) -> int:
+        states = self.states[variable]
+        try:
+            return states.index(name)
+        except ValueError:
+            raise InvalidInput(
+                f"Variable {quoted(self.names[variable])} has no state {quoted(name)}. "
+                f"Its states are {listed(states)}.{suggestion(name, states)}",
+                "unknown_state",
+            ) from None
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def state_name(value: object) -> str:
+    """The state that a JSON value names: 1 and true name "1" and "true", never a position."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return str(value)
+    raise InvalidInput("A state must be text, a number, true or false.")

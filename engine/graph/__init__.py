@@ -1,0 +1,1 @@
+"""Questions that the edges alone answer."""

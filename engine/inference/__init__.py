@@ -1,0 +1,1 @@
+"""Probabilities from a network. Each method is a module with an `infer(network, query, control)`."""

@@ -1,0 +1,96 @@
+"""Arithmetic on one block of a clique. With `logs`, the numbers are logarithms."""
+
+import math
+
+import numpy as np
+
+from engine.compiled import FloatArray, IndexArray, helper, reordering_helper
+from engine.inference.junction_tree.tree import CONSTANT, CONTIGUOUS
+from engine.intrinsics import float_from_bits
+
+
+@helper
+def fill(block: FloatArray, value: float) -> None:
+    for cell in range(len(block)):
+        block[cell] = value
+
+
+@helper
+def copy_scaled(block: FloatArray, source: FloatArray, factor: float, logs: bool) -> None:
+    for cell in range(len(block)):
+        block[cell] = source[cell] + factor if logs else source[cell] * factor
+
+
+@helper
+def multiply(block: FloatArray, source: FloatArray, offsets: IndexArray, layout: int, logs: bool) -> None:
+    if logs:
+        for cell in range(len(block)):
+            block[cell] += source[offsets[cell]]
+    elif layout == CONSTANT:
+        factor = source[0]
+        for cell in range(len(block)):
+            block[cell] *= factor
+    elif layout == CONTIGUOUS:
+        for cell in range(len(block)):
+            block[cell] *= source[cell]
+    else:
+        for cell in range(len(block)):
+            block[cell] *= source[offsets[cell]]
+
+
+@helper
+def add(sums: FloatArray, block: FloatArray) -> None:
+    for cell in range(len(block)):
+        sums[cell] += block[cell]
+
+
+@helper
+def add_logs(sums: FloatArray, block: FloatArray, largest_only: bool) -> None:
+    for cell in range(len(block)):
+        low, high = min(sums[cell], block[cell]), max(sums[cell], block[cell])
+        sums[cell] = high if largest_only or low == -math.inf else high + math.log1p(math.exp(low - high))
+
+
+@helper
+def add_scattered(sums: FloatArray, block: FloatArray, offsets: IndexArray) -> None:
+    for cell in range(len(block)):
+        sums[offsets[cell]] += block[cell]
+
+
+@reordering_helper
+def total(block: FloatArray) -> float:
+    result = 0.0
+    for cell in range(len(block)):
+        result += block[cell]
+    return result
+
+
+@helper
+def exponentiate(block: FloatArray) -> None:
+    for cell in range(len(block)):
+        block[cell] = math.exp(block[cell])
+
+
+@helper
+def divide(probabilities: FloatArray, message: FloatArray, logs: bool) -> None:
+    """Divide in place, taking 0/0 as 0. With `logs`, the message and the outcome are logarithms."""
+    if logs:
+        for cell in range(len(probabilities)):
+            known = probabilities[cell] > 0
+            probabilities[cell] = math.log(probabilities[cell]) - message[cell] if known else -math.inf
+    else:
+        for cell in range(len(probabilities)):
+            probabilities[cell] /= message[cell] if message[cell] > 0 else 1.0
+
+
+@helper
+def extremes(values: FloatArray) -> tuple[float, float]:
+    """The smallest positive value and the largest.
+
+    Non-negative floats sort as their bits do, and integer comparisons vectorise. Taking 1 away wraps zero round.
+    """
+    bits = values.view(np.uint64)
+    low, high = ~np.uint64(0), np.uint64(0)
+    for cell in range(len(bits)):
+        low, high = min(low, bits[cell] - np.uint64(1)), max(high, bits[cell])
+    return float_from_bits(np.int64(low + np.uint64(1))), float_from_bits(np.int64(high))

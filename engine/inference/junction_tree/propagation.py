@@ -1,0 +1,310 @@
+"""Messages over a tree: collected towards the roots for P(evidence), and distributed back for the posteriors.
+
+Products are taken in plain floats as long as a bound proves that none can underflow. Where it cannot, the run
+starts again in logarithms. Threads take tasks from one list in order, and no two tasks write the same cell, so
+the answer is the same on any number of threads.
+"""
+
+import math
+import threading
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import limits
+from engine.compiled import FloatArray, IntArray, Record, helper, kernel
+from engine.control import Control
+from engine.errors import ImpossibleEvidence
+from engine.inference.evidence import UNOBSERVED, Evidence, state_weight
+from engine.inference.junction_tree import blocks
+from engine.inference.junction_tree.tree import BLOCK_CELLS, CONSTANT, CONTIGUOUS, JOINT, NONE, Tree
+from engine.intrinsics import atomic_increment, atomic_read, yield_core
+from engine.network import FlatNetwork
+
+SAFE_PRODUCT = 1e-280
+SMALL_TREE_CELLS = 50_000  # below this, waking a second thread costs more than it saves
+CELLS_PER_CALL = 1e8
+KEPT_CELLS = 2**25  # fresh memory costs a page fault every few hundred cells, so this much is reused
+ROOM_CELLS = max(BLOCK_CELLS, limits.STATES)
+
+IGNORED, WANTED, MAXIMISED = range(3)  # what is asked of a variable
+NEXT_TASK, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = 0, 8, 9, 16  # places among the counters, a cache line apart
+
+STATUS = np.dtype(
+    [
+        ("silent", "?"),  # its message is all ones, as nothing at or below it is observed
+        ("wanted", "?"),  # a target lies at or below it
+        ("scale", "f8"),  # what its message was divided by
+        ("least", "f8"),  # the smallest positive cell of its message
+    ],
+    align=True,
+)
+
+
+class Run(NamedTuple):
+    tables: FloatArray
+    logs: bool
+    evidence: Evidence
+    roles: IntArray
+    statuses: Annotated[NDArray[np.void], STATUS, 1]
+    counters: IntArray
+    messages: FloatArray  # first all that go up; then, laid out alike, all that come down; then room for blocks
+    marginals: FloatArray
+
+
+class _Memory(threading.local):
+    cells = np.empty(0)
+
+    def take(self, count: int) -> FloatArray:
+        if count > KEPT_CELLS:
+            return np.empty(count)
+        if count > len(self.cells):
+            self.cells = np.empty(count)
+        return self.cells
+
+
+_memory = _Memory()
+
+
+def propagate(
+    network: FlatNetwork, tree: Tree, evidence: Evidence, roles: IntArray, control: Control, logs: bool = False
+) -> tuple[Run, float]:
+    """The finished run, whose messages last until this thread's next, and log P(evidence).
+
+    Variables that are MAXIMISED, not summed, need `logs` and the last places in the order.
+    """
+    threads = control.threads if tree.message_cells > SMALL_TREE_CELLS else 1
+    run = Run(
+        _logarithms(network.tables) if logs else network.tables,
+        logs,
+        evidence,
+        roles,
+        np.empty(len(tree.buckets), STATUS),
+        np.zeros(FINISHED_TASKS + len(tree.buckets), np.int64),
+        _memory.take(2 * tree.message_cells + threads * ROOM_CELLS),
+        np.zeros(network.state_start[-1]),
+    )
+    if tree.message_cells <= SMALL_TREE_CELLS // 100:
+        log_evidence = _work(tree, run, True, len(tree.tasks), 0)
+    else:
+        log_evidence = _work_in_stages(tree, run, threads, control)
+    if math.isnan(log_evidence):
+        return propagate(network, tree, evidence, roles, control, logs=True)
+    if log_evidence == -math.inf:
+        raise ImpossibleEvidence
+    return run, log_evidence + evidence.log_scale
+
+
+def _logarithms(values: FloatArray) -> FloatArray:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def _work_in_stages(tree: Tree, run: Run, threads: int, control: Control) -> float:
+    cells_before = tree.tasks["cells_before"]
+    stage_cells = CELLS_PER_CALL / 20 if run.logs else CELLS_PER_CALL
+    if threads == 1 and cells_before[-1] < stage_cells:
+        return _work(tree, run, True, len(tree.tasks), 0)
+    _work(tree, run, True, 0, 0)
+    end = 0
+    while end < len(tree.tasks):
+        control.report(cells_before[end] / cells_before[-1], "propagating")
+        run.counters[NEXT_TASK] = end
+        end = int(cells_before.searchsorted(cells_before[end] + stage_cells))
+        control.map(lambda thread, end=end: _work(tree, run, False, end, thread), range(threads))
+    return _work(tree, run, False, end, 0)
+
+
+@kernel
+def _work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
+    """Do tasks up to `end`. After the last, the value is log P(evidence), or NaN if logarithms are needed."""
+    if prepare:
+        _prepare(tree, run)
+    room = run.messages[2 * tree.message_cells + thread * ROOM_CELLS :]
+    while True:
+        index = atomic_increment(run.counters, NEXT_TASK)
+        if index >= end:
+            break
+        task: Record = tree.tasks[index]
+        if index < tree.collections:
+            _collect(tree, run, task, room)
+        else:
+            _distribute(tree, run, task, room)
+    if run.counters[UNDERFLOW]:
+        return math.nan
+    if run.counters[IMPOSSIBLE]:
+        return -math.inf
+    log_evidence = 0.0
+    for status in run.statuses:
+        if run.logs:
+            log_evidence += status.scale
+        elif status.scale != 1:
+            log_evidence += math.log(status.scale)
+    return log_evidence
+
+
+@helper
+def _prepare(tree: Tree, run: Run) -> None:
+    for position in range(len(tree.buckets)):
+        bucket, status = tree.buckets[position], run.statuses[position]
+        status.scale = 0.0 if run.logs else 1.0
+        if position == JOINT:
+            status.silent = status.wanted = True
+            continue
+        role = run.roles[bucket.variable]
+        status.wanted = role == WANTED
+        status.silent = role != MAXIMISED and run.evidence.observed[bucket.variable] == UNOBSERVED
+        tables = 0
+        for entry in tree.inputs[bucket.first_input : bucket.end_input]:
+            if entry.child == NONE:
+                tables += 1
+                status.silent &= entry.table == bucket.variable and entry.stride > 0
+            else:
+                status.silent &= run.statuses[entry.child].silent
+                status.wanted |= run.statuses[entry.child].wanted
+        status.silent &= tables == 1
+
+
+@helper
+def _wait_for(run: Run, position: int, finished_tasks: int) -> None:
+    spins = 0
+    while atomic_read(run.counters, FINISHED_TASKS + position) < finished_tasks:
+        spins += 1
+        if spins > 2000:  # the thread that is awaited may have lost its core
+            yield_core()
+
+
+@helper
+def _given_up(run: Run) -> bool:
+    return bool(atomic_read(run.counters, IMPOSSIBLE) or atomic_read(run.counters, UNDERFLOW))
+
+
+@helper
+def _multiply_inputs(tree: Tree, run: Run, bucket: Record, state: int, outer: int, block: FloatArray) -> None:
+    for entry in tree.inputs[bucket.first_input : bucket.end_input]:
+        if entry.child == NONE or not run.statuses[entry.child].silent:
+            source = run.tables if entry.child == NONE else run.messages
+            start = entry.start + state * entry.stride + tree.offsets[entry.outer + outer]
+            blocks.multiply(block, source[start:], tree.offsets[entry.inner :], entry.layout, run.logs)
+
+
+@helper
+def _collect(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
+    """Sum the bucket's variable out of some blocks of its clique."""
+    bucket, status = tree.buckets[task.bucket], run.statuses[task.bucket]
+    least_product = 1.0
+    for entry in tree.inputs[bucket.first_input : bucket.end_input]:
+        if entry.child == NONE:
+            least_product *= entry.least
+        elif not run.statuses[entry.child].silent:
+            _wait_for(run, entry.child, tree.buckets[entry.child].collections + 1)
+            least_product *= run.statuses[entry.child].least
+
+    if not status.silent and not _given_up(run):
+        block = room[: bucket.block]
+        for outer in range(task.first, task.end):
+            message = run.messages[bucket.message + outer * bucket.block :][: bucket.block]
+            blocks.fill(message, -math.inf if run.logs else 0.0)
+            for state in range(bucket.states):
+                weight = state_weight(run.evidence, bucket.variable, bucket.state_start, state)
+                if weight == 0:
+                    continue
+                blocks.fill(block, math.log(weight) if run.logs else weight)
+                _multiply_inputs(tree, run, bucket, state, outer, block)
+                if run.logs:
+                    blocks.add_logs(message, block, run.roles[bucket.variable] == MAXIMISED)
+                elif weight * least_product < SAFE_PRODUCT:
+                    atomic_increment(run.counters, UNDERFLOW)
+                else:
+                    blocks.add(message, block)
+
+    if atomic_increment(run.counters, FINISHED_TASKS + task.bucket) == bucket.collections - 1:
+        if not status.silent and not _given_up(run):
+            _rescale(run, bucket, status)
+        if bucket.parent == NONE:
+            run.messages[tree.message_cells + bucket.message] = 0.0 if run.logs else 1.0
+        atomic_increment(run.counters, FINISHED_TASKS + task.bucket)
+
+
+@helper
+def _rescale(run: Run, bucket: Record, status: Record) -> None:
+    """Bring the largest cell of a finished message to about one; a root's message, to exactly one."""
+    message = run.messages[bucket.message :][: bucket.block * bucket.blocks]
+    if run.logs:
+        status.scale = -math.inf
+        for value in message:
+            status.scale = max(status.scale, value)
+        possible = status.scale > -math.inf
+        blocks.copy_scaled(message, message, -status.scale, run.logs)
+    else:
+        status.least, largest = blocks.extremes(message)
+        possible = largest > 0
+        if bucket.parent == NONE or not 1e-3 < largest <= 1 + 1e-9:
+            status.scale, status.least = largest, status.least / largest
+            blocks.copy_scaled(message, message, 1 / largest, run.logs)
+    if not possible:
+        atomic_increment(run.counters, IMPOSSIBLE)
+
+
+@helper
+def _distribute(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
+    bucket = tree.buckets[task.bucket]
+    if not run.statuses[task.bucket].wanted:
+        return
+    _wait_for(run, task.bucket, bucket.collections + 1)
+    if bucket.parent != NONE:
+        parent = tree.buckets[bucket.parent]
+        _wait_for(run, bucket.parent, parent.collections + 1 + parent.distributions)
+    marginal = run.marginals[bucket.state_start :][: bucket.states]
+    if not _given_up(run):
+        for state in range(task.first, task.end):
+            marginal[state] = _distribute_state(tree, run, task.bucket, state, room[: bucket.block])
+    if atomic_increment(run.counters, FINISHED_TASKS + task.bucket) == bucket.collections + bucket.distributions:
+        total = blocks.total(marginal)  # one, but for rounding
+        for state in range(bucket.states):
+            marginal[state] /= total
+
+
+@helper
+def _distribute_state(tree: Tree, run: Run, position: int, state: int, block: FloatArray) -> float:
+    """Send each child its part of the clique's posterior at one state; return the state's probability.
+
+    What comes down to a child is the posterior of its separator, divided by the message that it sent up.
+    """
+    bucket, scale = tree.buckets[position], run.statuses[position].scale
+    inputs = tree.inputs[bucket.first_input : bucket.end_input]
+    down = run.messages[tree.message_cells :]
+    for entry in inputs:
+        if entry.child != NONE and run.statuses[entry.child].wanted:
+            blocks.fill(down[entry.start + state * entry.stride :][: entry.stride], 0.0)
+
+    weight = state_weight(run.evidence, bucket.variable, bucket.state_start, state)
+    factor = math.log(weight) - scale if run.logs else weight / scale
+    probability = 0.0
+    for outer in range(bucket.blocks if weight else 0):
+        blocks.copy_scaled(block, down[bucket.message + outer * bucket.block :], factor, run.logs)
+        _multiply_inputs(tree, run, bucket, state, outer, block)
+        if run.logs:
+            blocks.exponentiate(block)
+        mass = blocks.total(block)
+        probability += mass
+        for entry in inputs:
+            if mass and entry.child != NONE and run.statuses[entry.child].wanted:
+                sums = down[entry.start + state * entry.stride + tree.offsets[entry.outer + outer] :]
+                if entry.layout == CONSTANT:
+                    sums[0] += mass
+                elif entry.layout == CONTIGUOUS:
+                    blocks.add(sums, block)
+                else:
+                    blocks.add_scattered(sums, block, tree.offsets[entry.inner :])
+
+    for entry in inputs:
+        if entry.child > JOINT and run.statuses[entry.child].wanted:
+            start = entry.start + state * entry.stride
+            silent = run.statuses[entry.child].silent
+            if silent and run.logs:
+                blocks.fill(run.messages[start:][: entry.stride], 0.0)
+            if run.logs or not silent:
+                blocks.divide(down[start:][: entry.stride], run.messages[start:], run.logs)
+    return probability

@@ -1,0 +1,1 @@
+"""Structures and tables from data."""

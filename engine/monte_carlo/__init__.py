@@ -1,0 +1,1 @@
+"""What every sampler shares: random streams, standard errors and the rule for stopping."""

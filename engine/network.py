@@ -1,0 +1,174 @@
+"""A discrete Bayesian network, and the checks that any source of one must pass."""
+
+import graphlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import limits
+from engine.compiled import FloatArray, FloatMatrix, IntArray, helper
+from engine.domain import Domain, repeated
+from engine.errors import InvalidInput, TooLarge, in_words, listed, magnitude, quoted
+
+ROW_SUM_TOLERANCE = 0.01
+ROUNDING_ERROR = 1e-6  # rows this near to one are normalised without a note
+
+
+class FlatNetwork(NamedTuple):
+    """A network as arrays, for compiled code."""
+
+    order: IntArray  # parents before their children
+    sizes: IntArray
+    state_start: IntArray
+    parent_start: IntArray  # variable v's parents are parents[parent_start[v] : parent_start[v + 1]]
+    parents: IntArray
+    strides: IntArray  # how far one state of that parent moves in v's table
+    table_start: IntArray
+    tables: FloatArray
+    least: FloatArray  # the smallest positive entry of each table
+
+
+@helper
+def row_start(network: FlatNetwork, variable: int, states: IntArray) -> int:
+    """Where P(variable | its parents in `states`) begins in `network.tables`."""
+    start: int = network.table_start[variable]
+    for slot in range(network.parent_start[variable], network.parent_start[variable + 1]):
+        start += network.strides[slot] * states[network.parents[slot]]
+    return start
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each table has a row per combination of parent states, the last parent changing fastest."""
+
+    domain: Domain
+    parents: Sequence[Sequence[int]]
+    tables: Sequence[FloatMatrix]
+
+    @cached_property
+    def order(self) -> list[int]:
+        return topological_order(self.domain.names, self.parents)
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.parents]
+        for child, parents in enumerate(self.parents):
+            for parent in parents:
+                children[parent].append(child)
+        return children
+
+    @cached_property
+    def flat(self) -> FlatNetwork:
+        sizes = self.domain.sizes
+        strides = []
+        for parents, table in zip(self.parents, self.tables):
+            stride = table.size
+            for parent in parents:
+                stride //= sizes[parent]
+                strides.append(stride)
+        table_start = [0, *accumulate(table.size for table in self.tables)]
+        integers = (
+            self.order,
+            sizes,
+            self.domain.state_start,
+            [0, *accumulate(map(len, self.parents))],
+            list(chain.from_iterable(self.parents)),
+            strides,
+            table_start,
+        )
+        tables = np.concatenate(self.tables, axis=None)
+        least = np.minimum.reduceat(np.where(tables > 0, tables, 1.0), table_start[:-1])
+        return FlatNetwork._make([*(np.array(values, np.int64) for values in integers), tables, least])
+
+    def factor(self, variable: int) -> FloatArray:
+        """The table with an axis for each parent, and last for the variable."""
+        shape = [self.domain.sizes[member] for member in (*self.parents[variable], variable)]
+        return self.tables[variable].reshape(shape)
+
+    def intervened(self, settings: Mapping[int, int]) -> "Network":
+        """The network in which each given variable is cut from its parents and set to the given state."""
+        parents, tables = list(self.parents), list(self.tables)
+        for variable, state in settings.items():
+            parents[variable] = ()
+            tables[variable] = np.eye(1, self.domain.sizes[variable], state)
+        return Network(self.domain, parents, tables)
+
+
+def topological_order(names: Sequence[str], parents: Sequence[Sequence[int]]) -> list[int]:
+    try:
+        return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
+    except graphlib.CycleError as error:
+        cycle = " → ".join(quoted(names[variable]) for variable in error.args[1])
+        raise InvalidInput(f"The edges form a cycle: {cycle}. Remove one of them.", "cycle") from None
+
+
+def checked_domain(names: Sequence[str], states: Sequence[Sequence[str]]) -> Domain:
+    if not names:
+        raise InvalidInput("The network has no variables.")
+    if len(names) > limits.VARIABLES:
+        raise TooLarge(f"The network has {len(names):,} variables; the limit is {limits.VARIABLES:,}.")
+    if twice := repeated(names):
+        raise InvalidInput(f"Variable {listed(twice)} is declared twice. Give each its own name.")
+    for name, own_states in zip(names, states):
+        if not own_states:
+            raise InvalidInput(f"Variable {quoted(name)} has no states. Give it at least one.")
+        if len(own_states) > limits.STATES:
+            raise TooLarge(
+                f"Variable {quoted(name)} has {len(own_states):,} states; the limit is {limits.STATES:,}."
+            )
+        if len(set(own_states)) < len(own_states):
+            raise InvalidInput(f"Variable {quoted(name)} lists the state {listed(repeated(own_states))} twice.")
+    return Domain(names, states)
+
+
+def table_shapes(domain: Domain, parents: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    """The rows and columns of each table, refused before any memory is taken if they would not fit."""
+    for name, family in zip(domain.names, parents):
+        if len(family) > limits.PARENTS:
+            raise TooLarge(f"Variable {quoted(name)} has {len(family):,} parents; the limit is {limits.PARENTS}.")
+    sizes = domain.sizes
+    shapes = [(math.prod(sizes[parent] for parent in family), size) for family, size in zip(parents, sizes)]
+    cells = [rows * columns for rows, columns in shapes]
+    if sum(cells) > limits.NETWORK_CELLS:
+        largest = domain.names[cells.index(max(cells))]
+        raise TooLarge(
+            f"The network's tables have {magnitude(sum(cells))} cells, most in that of {quoted(largest)}; "
+            f"the limit is {magnitude(limits.NETWORK_CELLS)}. Give it fewer parents or states."
+        )
+    return shapes
+
+
+def checked_network(
+    domain: Domain, parents: Sequence[Sequence[int]], tables: Sequence[FloatMatrix]
+) -> tuple[Network, list[str]]:
+    """The network with every row normalised, and notes on what that changed."""
+    topological_order(domain.names, parents)
+    normalised, rescaled = [], []
+    for variable, table in enumerate(tables):
+        sums = table.sum(axis=1)
+        gaps = np.abs(sums - 1)
+        largest_gap = gaps.max()
+        if not (largest_gap <= ROW_SUM_TOLERANCE + 1e-12 and table.min() >= 0):
+            row = int(np.argmax(~(gaps <= ROW_SUM_TOLERANCE + 1e-12) | (table < 0).any(axis=1)))
+            fault = "holds a negative number" if (table[row] < 0).any() else f"sums to {sums[row]:.6g}"
+            raise InvalidInput(
+                f"In the table of {quoted(domain.names[variable])}, {row_name(domain, parents[variable], row)} "
+                f"{fault}. A row must hold probabilities that sum to 1 within {ROW_SUM_TOLERANCE}.",
+                "invalid_table",
+            )
+        if largest_gap > ROUNDING_ERROR:
+            rescaled.append(domain.names[variable])
+        normalised.append(table / sums[:, None] if largest_gap > 1e-15 else table)
+    notes = [f"Rows that nearly sum to 1 were normalised in the tables of {listed(rescaled)}."]
+    return Network(domain, parents, normalised), notes if rescaled else []
+
+
+def row_name(domain: Domain, parents: Sequence[int], row: int) -> str:
+    states = np.unravel_index(row, [domain.sizes[parent] for parent in parents])
+    settings = [f"{domain.names[parent]} = {domain.states[parent][at]}" for parent, at in zip(parents, states)]
+    return f"row {row + 1} ({in_words(settings)})" if parents else "the only row"
