@@ -49,10 +49,13 @@ class Control:
     def check(self) -> None:
         """For methods that have nothing to return until they finish."""
         if self.time_is_up:
-            raise OutOfTime(
-                f"The job did not finish within its time limit of {self.time_limit:g} s. "
-                'Raise "time_limit", or ask a smaller question.'
-            )
+            raise self.out_of_time()
+
+    def out_of_time(self) -> OutOfTime:
+        return OutOfTime(
+            f"The job did not finish within its time limit of {self.time_limit:g} s. "
+            'Raise "time_limit", or ask a smaller question.'
+        )
 
     def report(self, fraction: float, stage: str) -> None:
         self.progress = Progress(fraction, stage)

@@ -1,0 +1,1 @@
+"""A shared HTTP service for discrete Bayesian networks."""

@@ -1,0 +1,3 @@
+from bayesd.cli import main
+
+main()

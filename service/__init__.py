@@ -1,0 +1,1 @@
+"""The HTTP side, and the launcher of local processes."""

@@ -1,0 +1,1 @@
+"""One blueprint per resource. A view checks, calls the store and returns."""

@@ -1,0 +1,151 @@
+"""/v1/jobs"""
+
+import secrets
+import time
+from typing import Any
+
+import orjson
+from flask import Response, request
+from marshmallow import Schema, fields
+from marshmallow.validate import OneOf, Range
+
+from engine.errors import quoted, suggestion
+from service.api import records
+from service.api.access import caller
+from service.api.plumbing import Blueprint, json_response
+from service.api.schemas import PageArguments, page_of
+from service.backend import backend
+from service.problems import Problem
+from workers.jobs import KINDS
+from workers.jobs.fields import SEED_BITS, Reference, StrictSchema, about
+from workers.jobs.kind import JobKind, Request
+from workers.store import jobs
+from workers.store.records import Collection
+
+LONGEST_WAIT = 60
+RECHECK_SECONDS = 5  # in case the subscription is silently dead
+
+
+class WaitArguments(StrictSchema):
+    wait = fields.Float(
+        load_default=0, validate=Range(0, LONGEST_WAIT), metadata=about("Seconds to wait for the job to end.")
+    )
+
+
+class Progress(Schema):
+    fraction = fields.Float(required=True)
+    stage = fields.String(required=True)
+    estimate = fields.Dict(allow_none=True, metadata=about("A sampler's answer so far."))
+
+
+class JobError(Schema):
+    code = fields.String(required=True)
+    detail = fields.String(required=True)
+
+
+class JobSummary(Schema):
+    id = fields.String(required=True)
+    kind = fields.String(required=True, validate=OneOf(list(KINDS)))
+    status = fields.String(required=True, validate=OneOf(["queued", "running", *jobs.ENDINGS]))
+    request = fields.Dict(required=True, metadata=about("With defaults and the seed filled in."))
+    progress = fields.Nested(Progress, required=True)
+    error = fields.Nested(JobError, allow_none=True)
+    attempts = fields.Integer(required=True)
+    compute_seconds = fields.Float(allow_none=True)
+    created_at = fields.DateTime(required=True)
+    started_at = fields.DateTime(allow_none=True)
+    finished_at = fields.DateTime(allow_none=True)
+    expires_at = fields.DateTime(allow_none=True)
+
+
+class Job(JobSummary):
+    result = fields.Dict(allow_none=True, metadata=about("As the route that submitted the job describes."))
+
+
+def _add_submit(kind: JobKind) -> None:
+    references = {name: field for name, field in kind.request().fields.items() if isinstance(field, Reference)}
+
+    def submit(arguments: dict[str, Any], job_request: Request) -> Response:
+        store, owner = backend().store, caller().id
+        descriptions = {
+            name: orjson.loads(store.records.description(owner, field.collection, job_request[name]))
+            for name, field in references.items()
+            if name in job_request
+        }
+        seeded = {"seed": secrets.randbits(SEED_BITS)} | job_request
+        lane = kind.check(seeded, descriptions)
+        key = request.headers.get("Idempotency-Key")
+        idempotency = jobs.Idempotency(key, orjson.dumps(job_request, option=orjson.OPT_SORT_KEYS)) if key else None
+        job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency)
+        backend().wake(lane)
+        _wait(job_id, arguments["wait"])
+        job = store.jobs.get(owner, job_id)
+        response = _job_response(job, 200 if job.ended else 202)
+        response.location = f"/v1/jobs/{job_id}"
+        return response
+
+    result = {"result": fields.Nested(kind.result, allow_none=True)}
+    schema = type(kind.result.__name__.replace("Result", "Job"), (JobSummary,), result)
+    header = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}}
+    blueprint.add_view(
+        "POST",
+        f"/{kind.name}",
+        submit,
+        kind.summary,
+        {200: schema, 202: schema},
+        query=WaitArguments,
+        body=kind.request,
+        headers=[header | about("Repeating a key returns the job that it first made.")],
+    )
+
+
+def poll(arguments: dict[str, Any], id: str) -> Response:
+    _wait(id, arguments["wait"])
+    if request.if_none_match:
+        version, _ = backend().store.jobs.state(caller().id, id)
+        if request.if_none_match.contains_weak(str(version)):
+            return Response(status=304, headers={"ETag": f'"{version}"'})
+    return _job_response(backend().store.jobs.get(caller().id, id))
+
+
+def cancel(_: dict[str, Any], id: str) -> Response:
+    backend().store.jobs.cancel(caller().id, id)
+    return _job_response(backend().store.jobs.get(caller().id, id))
+
+
+def list_jobs(arguments: dict[str, Any]) -> Response:
+    items, cursor = backend().store.jobs.page(caller().id, **arguments)
+    return json_response({"items": items, "next": cursor})
+
+
+def unknown_kind(name: str) -> Response:
+    raise Problem(404, "not_found", f"There is no kind of job {quoted(name)}.{suggestion(name, KINDS)}")
+
+
+def _wait(job_id: str, seconds: float) -> None:
+    if not seconds:
+        return
+    store, deadline = backend().store, time.monotonic() + seconds
+    with store.endings.watch(job_id) as news:
+        while not store.jobs.state(caller().id, job_id)[1] and (left := deadline - time.monotonic()) > 0:
+            news.wait(min(left, RECHECK_SECONDS))
+            news.clear()
+
+
+def _job_response(job: jobs.Job, status: int = 200) -> Response:
+    response = json_response(job.document, status)
+    response.set_etag(str(job.version))
+    return response
+
+
+blueprint = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Learning and inference.")
+for _kind in KINDS.values():
+    _add_submit(_kind)
+blueprint.add_view(
+    "GET", "", list_jobs, "List your jobs, newest first.", {200: page_of(JobSummary)}, query=PageArguments
+)
+blueprint.add_view("GET", "/<id>", poll, "Poll a job.", {200: Job, 304: None}, query=WaitArguments)
+blueprint.add_view("POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job})
+records.add_delete(blueprint, Collection.JOBS)
+# Straight to Flask, to stay out of the OpenAPI document.
+blueprint.record(lambda state: state.add_url_rule("/<name>", view_func=unknown_kind, methods=["POST"]))

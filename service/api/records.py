@@ -1,0 +1,65 @@
+"""The routes that datasets and networks have in common."""
+
+import tempfile
+import time
+from typing import Any
+
+import orjson
+from flask import Response, request
+from marshmallow import Schema
+
+from engine import limits
+from service.api.access import caller
+from service.api.plumbing import Blueprint, json_response
+from service.api.schemas import PageArguments, UploadArguments, page_of
+from service.backend import backend
+from workers.store.records import Collection
+
+COPY_BYTES = 2**18
+
+_FILE = {"type": "string", "format": "binary"}
+_FILE_BODY = {
+    "required": True,
+    "content": {
+        "application/octet-stream": {"schema": _FILE},
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
+    },
+}
+
+
+def add_upload(
+    blueprint: Blueprint, collection: Collection, options: type[UploadArguments], record: type[Schema], formats: str
+) -> None:
+    def upload(arguments: dict[str, Any]) -> Response:
+        request.max_content_length = limits.UPLOAD_BYTES
+        with tempfile.SpooledTemporaryFile(COPY_BYTES) as body:
+            while chunk := request.stream.read(COPY_BYTES):
+                body.write(chunk)
+                time.sleep(0)  # a fast sender never makes gevent wait, and so would hold its loop
+            description = backend().run_file_task(
+                f"upload_{collection.noun}", caller().id, body, content_type=request.content_type or "", **arguments
+            )
+        response = json_response(description, 201)
+        response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"
+        return response
+
+    summary = f"Upload a {collection.noun}: {formats}."
+    blueprint.add_view("POST", "", upload, summary, {201: record}, query=options, requestBody=_FILE_BODY)
+
+
+def add_list(blueprint: Blueprint, collection: Collection, record: type[Schema]) -> None:
+    def list_records(arguments: dict[str, Any]) -> Response:
+        page = backend().store.records.page(caller().id, collection, ["description"], **arguments)
+        items = [orjson.Fragment(description) for _, (description,) in page.rows]
+        return json_response({"items": items, "next": page.next})
+
+    summary = f"List your {collection}, newest first."
+    blueprint.add_view("GET", "", list_records, summary, {200: page_of(record)}, query=PageArguments)
+
+
+def add_delete(blueprint: Blueprint, collection: Collection) -> None:
+    def delete(_: dict[str, Any], id: str) -> Response:
+        backend().store.records.delete(caller().id, collection, id)
+        return Response(status=204)
+
+    blueprint.add_view("DELETE", "/<id>", delete, f"Delete a {collection.noun}.", {204: None})

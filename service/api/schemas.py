@@ -1,0 +1,40 @@
+"""Schemas that several resources share."""
+
+from marshmallow import Schema, fields
+from marshmallow.validate import Length, Range
+
+from workers.jobs.fields import StrictSchema, about
+
+LONGEST_NAME = 200
+
+
+class ProblemSchema(Schema):
+    type = fields.String()
+    title = fields.String()
+    status = fields.Integer()
+    code = fields.String(required=True, metadata=about("Stable, for programs."))
+    detail = fields.String(required=True, metadata=about("The cause and the remedy, for people."))
+
+
+class PageArguments(StrictSchema):
+    limit = fields.Integer(load_default=50, validate=Range(1, 1000))
+    cursor = fields.Integer(load_default=None, validate=Range(0, 2**53), metadata=about("The last page's `next`."))
+
+
+class UploadArguments(StrictSchema):
+    name = fields.String(validate=Length(1, LONGEST_NAME))
+
+
+class Record(Schema):
+    id = fields.String(required=True)
+    name = fields.String(required=True)
+    notes = fields.List(fields.String(), required=True, metadata=about("Every decision taken about the file."))
+    created_at = fields.DateTime(required=True)
+
+
+def page_of(item: type[Schema]) -> type[Schema]:
+    page = {
+        "items": fields.List(fields.Nested(item), required=True),
+        "next": fields.String(allow_none=True, metadata=about("The `cursor` of the next page.")),
+    }
+    return Schema.from_dict(dict(page), name=f"{item.__name__}Page")

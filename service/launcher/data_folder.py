@@ -1,0 +1,57 @@
+"""The folder where `serve` keeps Redis's files and the administrator's token."""
+
+import fcntl
+import os
+import time
+from pathlib import Path
+
+from service.launcher.supervisor import LaunchError
+from workers.store.users import new_token
+
+REDIS_EXIT_SECONDS = 45
+
+
+def claim(folder: Path) -> None:
+    """Make the folder ours until this process ends."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        locked = _lock(folder / "serve.lock", 0)
+    except OSError as error:
+        raise LaunchError(f"The data folder {folder} cannot be used ({error.strerror}). Choose another --data-dir.") from None
+    if locked is None:
+        raise LaunchError(f"Another `bayesd serve` is using {folder}. Stop it, or choose another --data-dir.")
+
+
+def redis_folder(folder: Path) -> tuple[Path, int]:
+    """A private folder for Redis, and a lock for Redis to hold. The last launcher's may still be stopping."""
+    private = folder / "redis"
+    private.mkdir(mode=0o700, exist_ok=True)
+    private.chmod(0o700)
+    lock = _lock(private / "redis.lock", REDIS_EXIT_SECONDS)
+    if lock is None:
+        raise LaunchError(f"A Redis from an earlier start is still using {private}. Stop it first.")
+    return private, lock
+
+
+def token_file(folder: Path) -> Path:
+    return folder / "admin-token"
+
+
+def admin_token(folder: Path) -> str:
+    file = token_file(folder)
+    file.touch(mode=0o600)
+    if not file.read_text().strip():
+        file.write_text(new_token() + "\n")
+    return file.read_text().strip()
+
+
+def _lock(file: Path, patience: float) -> int | None:
+    descriptor, deadline = os.open(file, os.O_CREAT | os.O_RDWR, 0o600), time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return descriptor
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return None
+            time.sleep(0.05)

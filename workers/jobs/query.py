@@ -1,0 +1,80 @@
+"""`query`: probabilities in a network."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validates_schema
+from marshmallow.validate import Range
+
+from engine.domain import Domain
+from engine.inference import query
+from engine.inference.values import Query
+from engine.monte_carlo.stopping import DEFAULT_TOLERANCE, Sampling
+from workers.jobs import fields as shared
+from workers.jobs.fields import about
+from workers.jobs.kind import Descriptions, JobKind, Request, Result
+from workers.store.queue import Lane
+from workers.store.records import Collection
+from workers.workspace import Workspace
+
+
+class QueryRequest(shared.JobRequest):
+    network = shared.Reference(Collection.NETWORKS)
+    targets = shared.names("The variables asked for. By default, all that are not observed or set.")
+    joint = fields.Boolean(load_default=False, metadata=about("Whether to add the targets' joint table."))
+    evidence = shared.evidence()
+    do = shared.interventions()
+    method = fields.String(load_default="auto", validate=shared.Choice(["auto", *query.METHODS]))
+    tolerance = fields.Float(
+        validate=Range(1e-7, 0.5),
+        metadata=about(f"Sample until no standard error is larger. By default {DEFAULT_TOLERANCE}."),
+    )
+    samples = shared.whole_number("Or stop after so many draws (Gibbs: sweeps of all chains).", 1, 10**15)
+
+    @validates_schema
+    def _one_stopping_rule(self, request: Request, **_: Any) -> None:
+        if "tolerance" in request and "samples" in request:
+            raise ValidationError('Give "tolerance" or "samples", not both.')
+
+
+def _by_state(description: str, **options: Any) -> fields.Dict:
+    numbers = fields.Dict(keys=fields.String(), values=fields.Float())
+    return fields.Dict(keys=fields.String(), values=numbers, metadata=about(description), **options)
+
+
+class JointRow(Schema):
+    states = fields.List(fields.String(), required=True)
+    probability = fields.Float(required=True)
+    standard_error = fields.Float()
+
+
+class Joint(Schema):
+    variables = fields.List(fields.String(), required=True)
+    rows = fields.List(fields.Nested(JointRow), required=True)
+
+
+class QueryResult(shared.MethodResult):
+    marginals = _by_state("Probabilities by variable and state.", required=True)
+    standard_errors = _by_state("Of the marginals. Sampled results only.")
+    joint = fields.Nested(Joint)
+    log_evidence_probability = fields.Float(allow_none=True, metadata=about("Null for Gibbs sampling."))
+
+
+def _pose(domain: Domain, request: Request) -> Query:
+    sampling = Sampling(request["seed"], request.get("tolerance", DEFAULT_TOLERANCE), request.get("samples"))
+    return query.pose(
+        domain, request["evidence"], request.get("targets"), request["do"], request["joint"], sampling
+    )
+
+
+def check(request: Request, descriptions: Descriptions) -> Lane:
+    domain = Domain.of(descriptions["network"]["variables"])
+    query.check_size(domain, _pose(domain, request), request["method"])
+    return Lane.QUICK
+
+
+def run(request: Request, workspace: Workspace) -> Result:
+    network = workspace.network(request["network"])
+    return query.answer(network, _pose(network.domain, request), request["method"], workspace.control)
+
+
+KIND = JobKind("query", "Probabilities in a network, given evidence.", QueryRequest, QueryResult, check, run)

@@ -1,0 +1,79 @@
+"""The thread beside a running job: it renews the lease, shows progress, and stops the work when it must."""
+
+import contextlib
+import enum
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from engine.control import Control
+from workers.store.errors import Unavailable
+from workers.store.queue import Claim, Lane, Queue
+
+TICK_SECONDS = 0.1
+RENEWAL_SECONDS = 0.4
+QUICK_SECONDS = 1.0
+GRACE_SECONDS = 1.5  # for the work to notice, before its process is ended
+OVERTIME_SECONDS = 5.0  # past the time limit, for a method to write up what it has
+
+
+class Reason(enum.Enum):
+    NOT_OURS = enum.auto()
+    TOO_LONG_FOR_LANE = enum.auto()
+    SHUTTING_DOWN = enum.auto()
+    OVERDUE = enum.auto()
+
+
+class Keeper(threading.Thread):
+    def __init__(self, queue: Queue, claim: Claim, control: Control, shutting_down: Callable[[], bool]) -> None:
+        super().__init__(daemon=True)
+        self._queue, self._claim, self._control = queue, claim, control
+        self._shutting_down = shutting_down
+        self._reason: Reason | None = None
+        self.computed = threading.Event()
+        self.ended = threading.Event()
+
+    def run(self) -> None:
+        renewed, deadline = 0.0, None
+        while not self.ended.wait(TICK_SECONDS):
+            if time.monotonic() > renewed + RENEWAL_SECONDS:
+                renewed = time.monotonic()
+                with contextlib.suppress(Unavailable):
+                    if not self._queue.keep(self._claim, self._progress()):
+                        self._reason = Reason.NOT_OURS
+            if self.computed.is_set():
+                continue
+            self._reason = self._reason or self._own_reason()
+            if self._reason and deadline is None:
+                self._control.interrupted = True
+                deadline = time.monotonic() + GRACE_SECONDS
+            if deadline and time.monotonic() > deadline:
+                with contextlib.suppress(Unavailable):
+                    self.give_up()
+                os._exit(1)
+
+    def give_up(self) -> None:
+        """Tell the store what becomes of the job, now that its work has been interrupted."""
+        if self._reason is Reason.TOO_LONG_FOR_LANE:
+            self._queue.hand_back(self._claim, Lane.LONG)
+        elif self._reason is Reason.SHUTTING_DOWN:
+            self._queue.hand_back(self._claim, self._claim.lane)
+        elif self._reason is Reason.OVERDUE:
+            self._queue.fail(self._claim, self._control.elapsed, self._control.out_of_time())
+
+    def _own_reason(self) -> Reason | None:
+        if self._shutting_down():
+            return Reason.SHUTTING_DOWN
+        if self._control.elapsed > self._control.time_limit + OVERTIME_SECONDS:
+            return Reason.OVERDUE
+        if self._claim.lane is Lane.QUICK and self._control.elapsed > QUICK_SECONDS:
+            return Reason.TOO_LONG_FOR_LANE
+        return None
+
+    def _progress(self) -> dict[str, Any] | None:
+        if self._control.progress is None:
+            return None
+        fraction, stage, estimate = self._control.progress
+        return {"fraction": round(min(float(fraction), 1.0), 4), "stage": stage, "estimate": estimate and estimate()}

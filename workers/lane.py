@@ -1,0 +1,86 @@
+"""The Celery worker of one lane: `python -m workers.lane LANE SLOTS`, with BAYESD_REDIS_URL set."""
+
+import contextlib
+import logging
+import mmap
+import os
+import secrets
+import sys
+import warnings
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
+
+from engine.compiled import load_all_kernels
+from workers import runner
+from workers.store import Store
+from workers.store.errors import Unavailable
+from workers.store.queue import Lane
+from workers.wake_ups import TASK, create_celery, wake
+
+REAP_SECONDS = 0.5
+
+
+class LaneWorker:
+    def __init__(self, redis_url: str, lane: Lane, slots: int) -> None:
+        self._store = Store.at(redis_url)
+        self._celery = create_celery(redis_url)
+        self._lane, self._slots = lane, slots
+        self._id = secrets.token_hex(8)
+        self._shutdown_flag = mmap.mmap(-1, 1)  # shared with the pool's processes, which are forked
+
+    def start(self) -> None:
+        reap = self._reap
+
+        class Reaper(bootsteps.StartStopStep):
+            requires = ("celery.worker.components:Pool",)
+
+            def start(self, worker: Any) -> None:
+                worker.timer.call_after(0, reap, (worker.pool,))
+                worker.timer.call_repeatedly(REAP_SECONDS, reap, (worker.pool,))
+
+        self._celery.steps["worker"].add(Reaper)
+        self._celery.task(name=TASK)(lambda: self._run_queued_jobs())
+        signals.worker_shutting_down.connect(self._begin_shutdown)
+        self._celery.Worker(
+            hostname=f"{self._lane}@{self._id}",
+            queues=[self._lane.wake_ups],
+            concurrency=self._slots,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            redirect_stdouts=False,
+            quiet=True,
+        ).start()
+        with contextlib.suppress(Unavailable):
+            self._store.queue.leave(self._lane, self._id)
+
+    def _run_queued_jobs(self) -> None:
+        with contextlib.suppress(Unavailable):
+            while not self._shutting_down() and (claim := self._store.queue.claim(self._lane, self._id, os.getpid())):
+                runner.run(self._store, claim, self._shutting_down)
+
+    def _reap(self, pool: Any) -> None:
+        pool.maintain_pool()  # Celery alone leaves a dead process's slot idle for five seconds
+        with contextlib.suppress(Unavailable):
+            unannounced = self._store.queue.reap(self._lane, self._id, pool.info["processes"])
+            for _ in range(min(unannounced, self._slots)):
+                wake(self._celery, self._lane)
+
+    def _begin_shutdown(self, **_: Any) -> None:
+        self._shutdown_flag[0] = 1
+
+    def _shutting_down(self) -> bool:
+        return bool(self._shutdown_flag[0])
+
+
+def main(lane: str, slots: str) -> None:
+    logging.basicConfig(format=f"{lane} worker: %(levelname)s %(message)s")
+    warnings.simplefilter("ignore", SecurityWarning)  # about pickles under root, and none are accepted
+    load_all_kernels(lambda name: print(f"Compiling {name} (first start only)", flush=True))
+    LaneWorker(os.environ["BAYESD_REDIS_URL"], Lane(lane), int(slots)).start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,72 @@
+"""One claimed job, from its request to its ending."""
+
+import functools
+import logging
+import os
+import time
+from collections.abc import Callable
+
+import orjson
+
+from engine.control import Control, Interrupted
+from engine.errors import BayesdError
+from workers.jobs import KINDS
+from workers.keeper import Keeper
+from workers.store import Store
+from workers.store.errors import Full, Unavailable
+from workers.store.queue import Claim
+from workers.workspace import Workspace
+
+RETRY_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(store: Store, claim: Claim, shutting_down: Callable[[], bool]) -> None:
+    cores = usable_cores()
+    control = Control(claim.request["time_limit"], min(claim.request.get("threads", cores), cores))
+    keeper = Keeper(store.queue, claim, control, shutting_down)
+    keeper.start()
+    try:
+        conclude = _compute(store, claim, control, keeper)
+        keeper.computed.set()
+        while not _concluded(store, claim, control, conclude) and not shutting_down():
+            time.sleep(RETRY_SECONDS)
+    finally:
+        keeper.ended.set()
+
+
+def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Callable[[], None]:
+    """Do the work, and return the call that records how it went."""
+    workspace = Workspace(store.records, claim.owner, control)
+    try:
+        result = KINDS[claim.kind].run(claim.request, workspace)
+        serialised = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
+        return functools.partial(store.queue.succeed, claim, control.elapsed, serialised, workspace.created)
+    except Interrupted:
+        return keeper.give_up
+    except Unavailable:
+        return functools.partial(store.queue.hand_back, claim, claim.lane)
+    except BayesdError as error:
+        failure = error
+    except MemoryError:
+        failure = BayesdError("The worker ran out of memory. Ask a smaller question.", "out_of_memory")
+    except Exception:
+        logger.exception("Job %s failed.", claim.id)
+        failure = BayesdError("The job met a fault in bayesd. The worker's log has the details.", "internal_error")
+    return functools.partial(store.queue.fail, claim, control.elapsed, failure)
+
+
+def _concluded(store: Store, claim: Claim, control: Control, conclude: Callable[[], None]) -> bool:
+    try:
+        try:
+            conclude()
+        except Full as error:
+            store.queue.fail(claim, control.elapsed, error)
+    except Unavailable:
+        return False
+    return True

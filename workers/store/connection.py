@@ -1,0 +1,81 @@
+"""The link to Redis, and the Lua scripts that change what is stored there."""
+
+import contextlib
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any
+
+import redis
+
+from workers.store.errors import Full, Unavailable, Unsuitable
+
+PREFIX = "bayesd:"
+FORMAT_VERSION = 1
+MOST_CONNECTIONS = 32
+TIMEOUT_SECONDS = 5
+
+
+class Connection:
+    def __init__(self, client: redis.Redis) -> None:
+        self._client = client
+        folder = resources.files(__package__) / "lua"
+        sources = {file.name.removesuffix(".lua"): file.read_text("utf-8") for file in folder.iterdir()}
+        prelude = f"local PREFIX, FORMAT = '{PREFIX}', {FORMAT_VERSION}\n{sources.pop('prelude')}"
+        self._scripts = {}
+        for name, source in sources.items():
+            flags, _, body = source.partition("\n")
+            self._scripts[name] = client.register_script(f"{flags}\n{prelude}\n{body}")
+
+    @classmethod
+    def to(cls, url: str) -> "Connection":
+        try:
+            # The default pool raises when it runs out; this one makes the caller wait.
+            pool = redis.BlockingConnectionPool.from_url(
+                url,
+                max_connections=MOST_CONNECTIONS,
+                timeout=TIMEOUT_SECONDS,
+                socket_timeout=TIMEOUT_SECONDS,
+                socket_connect_timeout=TIMEOUT_SECONDS,
+            )
+        except ValueError:
+            raise Unsuitable("A Redis URL must read redis://[:PASSWORD@]HOST:PORT, rediss://… or unix://PATH.") from None
+        return cls(redis.Redis(connection_pool=pool))
+
+    @contextlib.contextmanager
+    def client(self) -> Iterator[Any]:
+        try:
+            yield self._client
+        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+            raise Unavailable("The service cannot reach its storage. Try again in a few seconds.") from error
+        except redis.OutOfMemoryError as error:
+            raise Full("The service's storage is full. Delete datasets, networks or jobs, and try again.") from error
+
+    def run(self, script: str, *arguments: str | bytes | float) -> Any:
+        with self.client():
+            return self._scripts[script](args=arguments)
+
+    def uptime(self) -> int:
+        with self.client() as client:
+            return int(client.info("server")["uptime_in_seconds"])
+
+    def inspect(self) -> list[str]:
+        """Refuse a server that would lose or misread data; return warnings about one that might."""
+        with self.client() as client:
+            try:
+                server = client.info()
+            except redis.AuthenticationError:
+                raise Unsuitable("Redis refused the password. Check the Redis URL.") from None
+            except redis.ResponseError as error:
+                raise Unsuitable(f"Redis refused the connection: {error}.") from None
+            if int(str(server["redis_version"]).partition(".")[0]) < 7:
+                raise Unsuitable(f"Redis {server['redis_version']} is too old. Use version 7 or later.")
+            if (policy := server["maxmemory_policy"]) != "noeviction":
+                raise Unsuitable(
+                    f"This Redis evicts keys ({policy}), which would lose data. Set maxmemory-policy to noeviction."
+                )
+            stored = int(client.get(f"{PREFIX}format") or FORMAT_VERSION)
+        if stored > FORMAT_VERSION:
+            raise Unsuitable(f"The data is in format {stored}, from a later release of bayesd. Upgrade to open it.")
+        if server["aof_enabled"]:
+            return []
+        return ["This Redis keeps no append-only file, so its restart will lose data. Set appendonly to yes."]

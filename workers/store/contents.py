@@ -1,0 +1,46 @@
+"""Large values, moved a chunk at a time so that no single command stalls Redis for everyone else."""
+
+import secrets
+from typing import NamedTuple
+
+from workers.store.connection import PREFIX, Connection
+from workers.store.errors import NotFound, Unavailable
+
+CHUNK_BYTES = 2**20
+STAGING_SECONDS = 600
+
+
+class Staged(NamedTuple):
+    """Content that a script can commit at once. The last chunk travels with the script."""
+
+    key: str
+    chunks: int
+    last_chunk: bytes
+
+
+def stage(connection: Connection, content: bytes) -> Staged:
+    key = f"{PREFIX}staging:{secrets.token_hex(12)}"
+    *starts, last = range(0, len(content), CHUNK_BYTES)
+    with connection.client() as client:
+        for index, start in enumerate(starts):
+            chunk = memoryview(content)[start : start + CHUNK_BYTES]
+            client.pipeline(transaction=False).hset(key, index, chunk).expire(key, STAGING_SECONDS).execute()
+    return Staged(key, len(starts) + 1, content[last:])
+
+
+def require_commit(committed: int) -> None:
+    if not committed:
+        raise Unavailable("The storage lost part of the data before it was committed. Try again.")
+
+
+def content_key(record_id: str) -> str:
+    return f"{PREFIX}content:{record_id}"
+
+
+def read(connection: Connection, record_id: str, chunks: int, first_chunk: bytes | None = None) -> bytes:
+    parts = [first_chunk] if first_chunk else []
+    with connection.client() as client:
+        parts += [client.hget(content_key(record_id), index) for index in range(len(parts), chunks)]
+    if not all(parts):
+        raise NotFound(f"{record_id} was deleted while it was being read.")
+    return b"".join(parts)

@@ -1,0 +1,23 @@
+"""What can go wrong in the store, in terms that callers need no Redis client to catch."""
+
+from engine.errors import BayesdError
+
+
+class NotFound(BayesdError):
+    code = "not_found"
+
+
+class Conflict(BayesdError):
+    code = "conflict"
+
+
+class Unavailable(BayesdError):
+    code = "storage_unavailable"
+
+
+class Full(BayesdError):
+    code = "storage_full"
+
+
+class Unsuitable(BayesdError):
+    code = "storage_unsuitable"

@@ -1,0 +1,107 @@
+"""A job as its owner sees it: submitted, polled, listed and cancelled."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import orjson
+
+from engine.errors import InvalidInput
+from workers.store import contents
+from workers.store.connection import Connection
+from workers.store.queue import Lane
+from workers.store.records import Collection, Records, timestamp
+
+LIFETIME = timedelta(days=7)  # of an ended job that made no dataset or network
+ENDINGS = ("succeeded", "failed", "cancelled")
+
+_TIMES = ("created_at", "started_at", "finished_at", "expires_at")
+_FIELDS = ("kind", "status", "request", "progress", "error", "attempts", "compute_seconds", *_TIMES)
+
+
+class Idempotency(NamedTuple):
+    key: str
+    request: bytes  # what a repeat must match
+
+
+class Job(NamedTuple):
+    version: int  # rises with every change
+    document: dict[str, Any]  # for orjson, which copies the stored JSON in it without parsing
+
+    @property
+    def ended(self) -> bool:
+        return self.document["status"] in ENDINGS
+
+
+class Jobs:
+    def __init__(self, connection: Connection, records: Records) -> None:
+        self._connection = connection
+        self._records = records
+
+    def submit(
+        self, owner: str, kind: str, request: dict[str, Any], lane: Lane, idempotency: Idempotency | None = None
+    ) -> str:
+        key, fingerprint = "", ""
+        if idempotency:
+            key, fingerprint = _digest(idempotency.key.encode()), _digest(kind.encode() + idempotency.request)
+        job_id = self._connection.run(
+            "submit",
+            owner,
+            Collection.JOBS.new_id(),
+            kind,
+            orjson.dumps(request),
+            lane.value,
+            LIFETIME // timedelta(milliseconds=1),
+            key,
+            fingerprint,
+        )
+        if job_id is None:
+            raise InvalidInput(
+                "This Idempotency-Key was first sent with another request. Use a new key for a new job.",
+                "idempotency_key_reused",
+            )
+        return str(job_id.decode())
+
+    def state(self, owner: str, job_id: str) -> tuple[int, bool]:
+        """The job's version and whether it has ended, without the cost of reading its result."""
+        version, status = self._records.fields(owner, Collection.JOBS, job_id, "version", "status")
+        return int(version), status.decode() in ENDINGS
+
+    def get(self, owner: str, job_id: str) -> Job:
+        version, chunks, *values = self._records.fields(
+            owner, Collection.JOBS, job_id, "version", "chunks", *_FIELDS
+        )
+        result = orjson.Fragment(contents.read(self._connection, job_id, int(chunks))) if chunks else None
+        return Job(int(version), _document(job_id, values) | {"result": result})
+
+    def page(self, owner: str, limit: int, cursor: int | None) -> tuple[list[dict[str, Any]], str | None]:
+        page = self._records.page(owner, Collection.JOBS, _FIELDS, limit, cursor)
+        return [_document(job_id, values) for job_id, values in page.rows], page.next
+
+    def cancel(self, owner: str, job_id: str) -> None:
+        Collection.JOBS.key(job_id)
+        self._connection.run("cancel", owner, job_id)
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()
+
+
+def _document(job_id: str, values: list[Any]) -> dict[str, Any]:
+    kind, status, request, progress, error, attempts, seconds, *times = values
+    status = status.decode()
+    no_progress = {"fraction": float(status == "succeeded"), "stage": status, "estimate": None}
+    return {
+        "id": job_id,
+        "kind": kind.decode(),
+        "status": status,
+        "request": orjson.Fragment(request),
+        "progress": orjson.Fragment(progress) if progress else no_progress,
+        "error": error and orjson.Fragment(error),
+        "attempts": int(attempts),
+        "compute_seconds": seconds and float(seconds),
+        **{
+            name: time and timestamp(datetime.fromtimestamp(int(time) / 1000, UTC))
+            for name, time in zip(_TIMES, times)
+        },
+    }

@@ -1,0 +1,15 @@
+#!lua flags=allow-oom
+local lane, holder, fence, lease = unpack(ARGV)
+local owner = redis.call('ZRANGE', key('waiting', lane), 0, 0)[1]
+if not owner then
+  return false
+end
+local id = redis.call('ZRANGE', key('queue', lane, owner), 0, 0)[1]
+local turn = redis.call('HINCRBY', key('turns'), lane, 1)
+withdraw(id)
+redis.call('HSET', key('served', lane), owner, turn)
+redis.call('ZADD', key('waiting', lane), 'XX', turn, owner)
+redis.call('ZADD', key('leases'), now() + lease, id)
+redis.call('HINCRBY', key('record', id), 'attempts', 1)
+update(id, 'status', 'running', 'holder', holder, 'fence', fence, 'started_at', now())
+return {id, owner, unpack(redis.call('HMGET', key('record', id), 'kind', 'request'))}

@@ -1,0 +1,95 @@
+-- Put ahead of every other script, after PREFIX and FORMAT. docs/architecture.md lists the keys.
+
+local function key(...)
+  return PREFIX .. table.concat({...}, ':')
+end
+
+-- Milliseconds on Redis's clock, so that no two machines need agree on the time.
+local function now()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Content arrives as three arguments: a staging key with all chunks but the last, their total, and the last.
+local function is_staged(staging, chunks)
+  return redis.call('HLEN', staging) == chunks - 1
+end
+
+local function attach(id, staging, chunks, last_chunk)
+  if tonumber(chunks) > 1 then
+    redis.call('RENAME', staging, key('content', id))
+    redis.call('PERSIST', key('content', id))
+  end
+  redis.call('HSET', key('content', id), chunks - 1, last_chunk)
+  redis.call('HSET', key('record', id), 'chunks', chunks)
+end
+
+local function register(owner, collection, id)
+  local sequence = redis.call('HINCRBY', key('sequences'), owner, 1)
+  redis.call('SETNX', key('format'), FORMAT)
+  redis.call('ZADD', key('list', collection, owner), sequence, id)
+  redis.call('HSET', key('record', id),
+    'format', FORMAT, 'owner', owner, 'collection', collection, 'sequence', sequence)
+end
+
+local function create(owner, collection, id, description, staging, chunks, last_chunk)
+  register(owner, collection, id)
+  redis.call('HSET', key('record', id), 'description', description)
+  attach(id, staging, chunks, last_chunk)
+end
+
+local function update(id, ...)
+  redis.call('HSET', key('record', id), ...)
+  redis.call('HINCRBY', key('record', id), 'version', 1)
+end
+
+local function holds(id, fence)
+  local job = redis.call('HMGET', key('record', id), 'status', 'fence')
+  return job[1] == 'running' and job[2] == fence
+end
+
+-- The user who was served longest ago goes next. A job that has already run goes before that user's others.
+local function enqueue(id, lane, at_head)
+  local owner, sequence = unpack(redis.call('HMGET', key('record', id), 'owner', 'sequence'))
+  update(id, 'status', 'queued', 'lane', lane)
+  redis.call('ZADD', key('queue', lane, owner), at_head and sequence - 2 ^ 40 or sequence, id)
+  redis.call('ZADD', key('waiting', lane), 'NX', redis.call('HGET', key('served', lane), owner) or 0, owner)
+  redis.call('HINCRBY', key('queued'), lane, 1)
+end
+
+-- Take a job out of its queue, or away from its worker.
+local function withdraw(id)
+  local owner, lane = unpack(redis.call('HMGET', key('record', id), 'owner', 'lane'))
+  if redis.call('ZREM', key('queue', lane, owner), id) == 1 then
+    redis.call('HINCRBY', key('queued'), lane, -1)
+    if redis.call('EXISTS', key('queue', lane, owner)) == 0 then
+      redis.call('ZREM', key('waiting', lane), owner)
+    end
+  end
+  redis.call('ZREM', key('leases'), id)
+  redis.call('HDEL', key('record', id), 'holder', 'progress')
+end
+
+local function conclude(id, status, error)
+  local time, lifetime = now(), tonumber(redis.call('HGET', key('record', id), 'lifetime'))
+  withdraw(id)
+  update(id, 'status', status, 'finished_at', time, 'error', error)
+  if lifetime > 0 then
+    update(id, 'expires_at', time + lifetime)
+    redis.call('ZADD', key('expiring'), time + lifetime, id)
+  end
+  redis.call('PUBLISH', key('ended'), id)
+end
+
+local function erase(id)
+  local owner, collection, idempotency =
+    unpack(redis.call('HMGET', key('record', id), 'owner', 'collection', 'idempotency'))
+  if collection == 'jobs' then
+    withdraw(id)
+    redis.call('ZREM', key('expiring'), id)
+    redis.call('HDEL', key('idempotency', owner), idempotency)
+    redis.call('PUBLISH', key('ended'), id)
+  end
+  redis.call('ZREM', key('list', collection, owner), id)
+  redis.call('UNLINK', key('record', id), key('content', id))
+end

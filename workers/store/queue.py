@@ -1,0 +1,111 @@
+"""A job as workers see it: claimed, kept, and then finished, handed back or reaped."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import orjson
+
+from engine.errors import BayesdError
+from workers.store import contents
+from workers.store.connection import PREFIX, Connection
+from workers.store.records import Draft
+
+LEASE_SECONDS = 10.0
+PRESENCE_SECONDS = 5
+MOST_ATTEMPTS = 3
+
+_LOST = BayesdError(
+    f"The process running this job died {MOST_ATTEMPTS} times, most likely for want of memory. "
+    "Ask a smaller question, or give the workers more memory.",
+    "worker_lost",
+)
+
+
+class Lane(StrEnum):
+    QUICK = "quick"
+    LONG = "long"
+
+    @property
+    def wake_ups(self) -> str:
+        """The Celery queue of this lane, which is a Redis list of the same name."""
+        return f"{PREFIX}wake:{self}"
+
+
+class Claim(NamedTuple):
+    id: str
+    owner: str
+    kind: str
+    request: dict[str, Any]
+    lane: Lane
+    fence: str  # only the latest claim's fence can change the job
+
+
+class Queue:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def claim(self, lane: Lane, worker: str, process: int) -> Claim | None:
+        fence = secrets.token_hex(8)
+        job = self._connection.run("claim", lane.value, _holder(worker, process), fence, LEASE_SECONDS * 1000)
+        if job is None:
+            return None
+        job_id, owner, kind, request = job
+        return Claim(job_id.decode(), owner.decode(), kind.decode(), orjson.loads(request), lane, fence)
+
+    def keep(self, claim: Claim, progress: dict[str, Any] | None) -> bool:
+        """Renew the lease. False if the job was cancelled, deleted or given to another worker."""
+        shown = orjson.dumps(progress, option=orjson.OPT_SERIALIZE_NUMPY) if progress else ""
+        return bool(self._connection.run("keep", claim.id, claim.fence, LEASE_SECONDS * 1000, shown))
+
+    def succeed(self, claim: Claim, seconds: float, result: bytes, created: Sequence[Draft] = ()) -> None:
+        arguments = [*contents.stage(self._connection, result)]
+        for draft in created:
+            arguments += draft.staged(self._connection)
+        contents.require_commit(self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments))
+
+    def fail(self, claim: Claim, seconds: float, error: BayesdError) -> None:
+        self._connection.run("fail", claim.id, claim.fence, seconds, _error_json(error))
+
+    def hand_back(self, claim: Claim, lane: Lane) -> None:
+        """Put the job at the head of its owner's queue in `lane`, with no attempt spent."""
+        self._connection.run("hand_back", claim.id, claim.fence, lane.value)
+
+    def reap(self, lane: Lane, worker: str, processes: Iterable[int]) -> int:
+        """Requeue the jobs of dead processes, drop expired jobs, and note that this worker is present.
+
+        Returns how many of the lane's queued jobs have no wake-up.
+        """
+        # Nobody could renew a lease while Redis was down.
+        may_expire = self._connection.uptime() >= LEASE_SECONDS
+        holders = [_holder(worker, process) for process in processes]
+        queued = self._connection.run(
+            "reap",
+            lane.value,
+            worker,
+            PRESENCE_SECONDS * 1000,
+            int(may_expire),
+            MOST_ATTEMPTS,
+            _error_json(_LOST),
+            *holders,
+        )
+        with self._connection.client() as client:
+            return int(max(0, queued - client.llen(lane.wake_ups)))
+
+    def leave(self, lane: Lane, worker: str) -> None:
+        with self._connection.client() as client:
+            client.zrem(f"{PREFIX}workers:{lane}", worker)
+
+    def lanes_without_workers(self) -> list[Lane]:
+        with self._connection.client() as client:
+            now = client.time()[0] * 1000
+            return [lane for lane in Lane if not client.zcount(f"{PREFIX}workers:{lane}", now, "+inf")]
+
+
+def _holder(worker: str, process: int) -> str:
+    return f"{worker}/{process}"
+
+
+def _error_json(error: BayesdError) -> bytes:
+    return orjson.dumps({"code": error.code, "detail": error.detail})

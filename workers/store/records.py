@@ -1,0 +1,110 @@
+"""What users own: datasets, networks and jobs. Every read names the owner, so none can forget to."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import orjson
+
+from engine.errors import quoted
+from workers.store import contents
+from workers.store.connection import PREFIX, Connection
+from workers.store.errors import NotFound
+
+
+class Collection(StrEnum):
+    DATASETS = "datasets"
+    NETWORKS = "networks"
+    JOBS = "jobs"
+
+    @property
+    def noun(self) -> str:
+        return self.removesuffix("s")
+
+    def new_id(self) -> str:
+        return f"{self.noun}_{secrets.token_hex(10)}"
+
+    def key(self, record_id: str) -> str:
+        """Only an id of our own making becomes a key."""
+        if not re.fullmatch(rf"{self.noun}_[0-9a-f]{{20}}", record_id):
+            raise self.not_found(record_id)
+        return f"{PREFIX}record:{record_id}"
+
+    def not_found(self, record_id: str) -> NotFound:
+        return NotFound(f"You have no {self.noun} {quoted(record_id)}. GET /v1/{self} lists yours.")
+
+
+class Draft(NamedTuple):
+    """A dataset or network that is ready to be stored."""
+
+    collection: Collection
+    id: str
+    description: bytes  # the JSON that the API shows
+    content: bytes
+
+    @classmethod
+    def of(cls, collection: Collection, description: dict[str, Any], content: bytes) -> "Draft":
+        record_id = collection.new_id()
+        whole = {"id": record_id, **description, "created_at": timestamp(datetime.now(UTC))}
+        return cls(collection, record_id, orjson.dumps(whole), content)
+
+    def staged(self, connection: Connection) -> list[Any]:
+        return [self.collection.value, self.id, self.description, *contents.stage(connection, self.content)]
+
+
+class Page(NamedTuple):
+    rows: list[tuple[str, list[Any]]]  # each record's id, and the fields asked for
+    next: str | None
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Records:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def create(self, owner: str, draft: Draft) -> None:
+        contents.require_commit(self._connection.run("create", owner, *draft.staged(self._connection)))
+
+    def fields(self, owner: str, collection: Collection, record_id: str, *names: str) -> list[Any]:
+        with self._connection.client() as client:
+            stored_owner, *values = client.hmget(collection.key(record_id), ["owner", *names])
+        if stored_owner != owner.encode():
+            raise collection.not_found(record_id)
+        return values
+
+    def description(self, owner: str, collection: Collection, record_id: str) -> bytes:
+        return bytes(self.fields(owner, collection, record_id, "description")[0])
+
+    def name(self, owner: str, collection: Collection, record_id: str) -> str:
+        return str(orjson.loads(self.description(owner, collection, record_id))["name"])
+
+    def content(self, owner: str, collection: Collection, record_id: str) -> bytes:
+        (chunks,) = self.fields(owner, collection, record_id, "chunks")
+        return contents.read(self._connection, record_id, int(chunks))
+
+    def page(
+        self, owner: str, collection: Collection, names: Sequence[str], limit: int, cursor: int | None
+    ) -> Page:
+        """Newest first, from just below the record that `cursor` numbers."""
+        highest = "+inf" if cursor is None else f"({cursor}"
+        with self._connection.client() as client:
+            listed = client.zrevrangebyscore(
+                f"{PREFIX}list:{collection}:{owner}", highest, "-inf", 0, limit + 1, withscores=True
+            )
+            ids = [record_id.decode() for record_id, _ in listed[:limit]]
+            pipeline = client.pipeline(transaction=False)
+            for record_id in ids:
+                pipeline.hmget(collection.key(record_id), names)
+            rows = [(record_id, values) for record_id, values in zip(ids, pipeline.execute()) if any(values)]
+        return Page(rows, str(int(listed[limit - 1][1])) if len(listed) > limit else None)
+
+    def delete(self, owner: str, collection: Collection, record_id: str) -> None:
+        collection.key(record_id)
+        if not self._connection.run("delete", owner, record_id):
+            raise collection.not_found(record_id)

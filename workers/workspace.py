@@ -1,0 +1,46 @@
+"""What a running job may touch: its owner's records, the records it makes, and its control."""
+
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from engine.control import Control
+from engine.dataset import Dataset
+from engine.formats import stored
+from engine.network import Network
+from workers.store.records import Collection, Draft, Records
+
+CACHE_BYTES = 512 * 2**20
+PLAN_BYTES_PER_VARIABLE = 16_000  # a plan lives as long as its network, so it counts towards the cache
+
+
+def _footprint(network: Network) -> int:
+    return 2 * sum(table.nbytes for table in network.tables) + PLAN_BYTES_PER_VARIABLE * len(network.tables)
+
+
+_networks: LRUCache[str, Network] = LRUCache(CACHE_BYTES, getsizeof=_footprint)
+
+
+@dataclass
+class Workspace:
+    records: Records
+    owner: str
+    control: Control
+    created: list[Draft] = field(default_factory=list)
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return stored.unpack_dataset(self.records.content(self.owner, Collection.DATASETS, dataset_id))
+
+    def network(self, network_id: str) -> Network:
+        """Networks never change, and the job's owner was checked at submission, so a cached one will do."""
+        network = _networks.get(network_id)
+        if network is None:
+            network = stored.unpack_network(self.records.content(self.owner, Collection.NETWORKS, network_id))
+            if _footprint(network) <= CACHE_BYTES:
+                _networks[network_id] = network
+        return network
+
+    def create(self, draft: Draft) -> str:
+        """The record is stored together with the job's result, or not at all."""
+        self.created.append(draft)
+        return draft.id
