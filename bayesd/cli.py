@@ -22,7 +22,9 @@ def _count(name: str, default: int | None, help: str, least: int = 1) -> Decorat
 
 
 def _redis_url(required: bool) -> Decorator:
-    return _option("--redis-url", required=required, help="redis://[:PASSWORD@]HOST:PORT, rediss://… or unix://PATH.")
+    return _option(
+        "--redis-url", required=required, help="redis://[:PASSWORD@]HOST:PORT, rediss://… or unix://PATH."
+    )
 
 
 _host = _option("--host", default="127.0.0.1", help="The address to listen on.")
@@ -103,7 +105,9 @@ def api(host: str, port: int, redis_url: str, api_processes: int) -> None:
 
     admin_token = _admin_token()
     if admin_token is None:
-        raise click.ClickException("Set BAYESD_ADMIN_TOKEN to a long random secret: the administrator's token.")
+        raise click.ClickException(
+            "Set BAYESD_ADMIN_TOKEN to a long random secret: the administrator's token."
+        )
     with _errors_as_one_line():
         launcher.api(launcher.Http(host, port, api_processes), redis_url, admin_token)
 
@@ -119,6 +123,16 @@ def worker(redis_url: str, quick_slots: int, long_slots: int) -> None:
         raise click.UsageError("Give at least one lane a slot.")
     with _errors_as_one_line():
         launcher.worker({"quick": quick_slots, "long": long_slots}, redis_url)
+
+
+@main.command()
+@_redis_url(required=True)
+def worker_health(redis_url: str) -> None:
+    """Succeed if a worker on this machine is in touch with Redis."""
+    from service import launcher
+
+    with _errors_as_one_line():
+        launcher.check_workers(redis_url)
 
 
 @main.command()

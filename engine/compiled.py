@@ -30,6 +30,7 @@ IntArray = Annotated[NDArray[np.int64], np.int64, 1]
 IntMatrix = Annotated[NDArray[np.int64], np.int64, 2]
 BoolArray = Annotated[NDArray[np.bool_], np.bool_, 1]
 ByteMatrix = Annotated[NDArray[np.uint8], np.uint8, 2]
+StateMatrix = Annotated[NDArray[np.uint16], np.uint16, 2]
 IndexArray = Annotated[NDArray[np.uint32], np.uint32, 1]  # unsigned, so numba skips its negative-index test
 IndexMatrix = Annotated[NDArray[np.uint32], np.uint32, 2]
 WordArray = Annotated[NDArray[np.uint64], np.uint64, 1]
@@ -39,17 +40,23 @@ Record = Any  # one element of a structured array; compiled code reads its field
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _loaders: dict[str, Callable[[], Any]] = {}
 
 
+def record_type(integers: str, floats: str = "") -> np.dtype[np.void]:
+    """The dtype of a structured array with these fields."""
+    return np.dtype([(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()])
+
+
 def helper(function: Function) -> Function:
-    return cast(Function, numba.njit(no_cpython_wrapper=True, fastmath=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(fastmath=False, **_HELPER_OPTIONS)(function))
 
 
 def reordering_helper(function: Function) -> Function:
     """A helper whose sums may be taken in any order, and so in vector registers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, fastmath={"reassoc"}, **_OPTIONS)(function))
+    return cast(Function, numba.njit(fastmath={"reassoc"}, **_HELPER_OPTIONS)(function))
 
 
 def inlined_helper(function: Function) -> Function:
@@ -100,12 +107,12 @@ def cache_folder() -> Path:
     return folder
 
 
-def load_all_kernels(on_compile: Callable[[str], None]) -> None:
+def load_all_kernels(on_compile: Callable[[int, int], None]) -> None:
     """Compile or load every kernel. Processes that call this at the same time share the compiling."""
     for module in pkgutil.walk_packages([str(Path(__file__).parent)], "engine."):
         importlib.import_module(module.name)
     for lock_mode in (fcntl.LOCK_EX | fcntl.LOCK_NB, fcntl.LOCK_EX):
-        for name, load in _loaders.items():
+        for number, (name, load) in enumerate(_loaders.items(), 1):
             with (cache_folder() / f"{name}.lock").open("a") as lock:
                 try:
                     fcntl.flock(lock, lock_mode)
@@ -113,6 +120,6 @@ def load_all_kernels(on_compile: Callable[[str], None]) -> None:
                     continue
                 is_new = os.fstat(lock.fileno()).st_size == 0
                 if is_new:
-                    on_compile(name)
+                    on_compile(number, len(_loaders))
                 load()
                 lock.write("compiled" if is_new else "")

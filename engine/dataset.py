@@ -24,7 +24,7 @@ class Column:
 
     def codes(self) -> NDArray[np.int16]:
         """The state of each row, or MISSING."""
-        return np.array(self.state_of_value, np.int16)[self.cells]
+        return np.array(self.state_of_value, np.int16).take(self.cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,9 @@ class Dataset:
 
     @cached_property
     def domain(self) -> Domain:
-        return Domain([column.name for column in self.variables], [column.states for column in self.variables])
+        return Domain(
+            [column.name for column in self.variables], [column.states for column in self.variables]
+        )
 
     @property
     def observations(self) -> int:

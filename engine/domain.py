@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, Self
 
+import numpy as np
+
+from engine.compiled import FloatArray
 from engine.errors import InvalidInput, listed, quoted, suggestion
 
 
@@ -25,6 +28,16 @@ class Domain:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def span(self, variable: int) -> slice:
+        return slice(self.state_start[variable], self.state_start[variable + 1])
+
+    def with_fixed(self, variables: Sequence[int], fixed: Mapping[int, int], table: FloatArray) -> FloatArray:
+        """The flat table over `variables`, from one with an axis for each of them that is not fixed."""
+        varied = [variable for variable in variables if self.sizes[variable] > 1]  # NumPy allows only 64 axes
+        whole = np.zeros([self.sizes[variable] for variable in varied])
+        whole[tuple(fixed.get(variable, slice(None)) for variable in varied)] = table
+        return whole.ravel()
 
     def variable(self, name: str) -> int:
         try:

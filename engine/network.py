@@ -122,7 +122,9 @@ def checked_domain(names: Sequence[str], states: Sequence[Sequence[str]]) -> Dom
                 f"Variable {quoted(name)} has {len(own_states):,} states; the limit is {limits.STATES:,}."
             )
         if len(set(own_states)) < len(own_states):
-            raise InvalidInput(f"Variable {quoted(name)} lists the state {listed(repeated(own_states))} twice.")
+            raise InvalidInput(
+                f"Variable {quoted(name)} lists the state {listed(repeated(own_states))} twice."
+            )
     return Domain(names, states)
 
 
@@ -130,7 +132,9 @@ def table_shapes(domain: Domain, parents: Sequence[Sequence[int]]) -> list[tuple
     """The rows and columns of each table, refused before any memory is taken if they would not fit."""
     for name, family in zip(domain.names, parents):
         if len(family) > limits.PARENTS:
-            raise TooLarge(f"Variable {quoted(name)} has {len(family):,} parents; the limit is {limits.PARENTS}.")
+            raise TooLarge(
+                f"Variable {quoted(name)} has {len(family):,} parents; the limit is {limits.PARENTS}."
+            )
     sizes = domain.sizes
     shapes = [(math.prod(sizes[parent] for parent in family), size) for family, size in zip(parents, sizes)]
     cells = [rows * columns for rows, columns in shapes]
@@ -170,5 +174,7 @@ def checked_network(
 
 def row_name(domain: Domain, parents: Sequence[int], row: int) -> str:
     states = np.unravel_index(row, [domain.sizes[parent] for parent in parents])
-    settings = [f"{domain.names[parent]} = {domain.states[parent][at]}" for parent, at in zip(parents, states)]
+    settings = [
+        f"{domain.names[parent]} = {domain.states[parent][int(at)]}" for parent, at in zip(parents, states)
+    ]
     return f"row {row + 1} ({in_words(settings)})" if parents else "the only row"

@@ -62,7 +62,9 @@ def _protect(response: Response) -> Response:
 
 def _problem_response(error: Exception) -> Response:
     if isinstance(error, RequestEntityTooLarge):
-        error = TooLarge(f"The request is larger than the limit of {(request.max_content_length or 0) >> 20} MB.")
+        error = TooLarge(
+            f"The request is larger than the limit of {(request.max_content_length or 0) >> 20} MB."
+        )
     elif isinstance(error, NotFound):
         routes = [rule.rule for rule in current_app.url_map.iter_rules() if not rule.arguments]
         error = NotFound(f"There is no route {quoted(request.path)}.{suggestion(request.path, routes)}")

@@ -31,7 +31,9 @@ class Problem(Exception):
         if isinstance(error, BayesdError):
             return cls(_STATUSES.get(type(error), 422), error.code, error.detail)
         if isinstance(error, ValidationError):
-            return cls(422, "invalid_input", " ".join(list(_complaints(error.messages, ""))[:MOST_COMPLAINTS]))
+            return cls(
+                422, "invalid_input", " ".join(list(_complaints(error.messages, ""))[:MOST_COMPLAINTS])
+            )
         if isinstance(error, HTTPException) and error.code:
             return cls(error.code, error.name.lower().replace(" ", "_"), error.description or error.name)
         logger.error("A request failed.", exc_info=error)
@@ -39,7 +41,13 @@ class Problem(Exception):
 
     def document(self) -> dict[str, Any]:
         title = HTTPStatus(self.status).phrase
-        return {"type": "about:blank", "title": title, "status": self.status, "code": self.code, "detail": self.detail}
+        return {
+            "type": "about:blank",
+            "title": title,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+        }
 
 
 def _complaints(messages: Any, path: str) -> Iterator[str]:

@@ -13,7 +13,12 @@ def dataset_draft(dataset: Dataset, name: str | None, notes: Sequence[str] = ())
         {"name": column.name, "states": column.states, "missing": dataset.missing(column)}
         for column in dataset.variables
     ]
-    description = {"name": name or "dataset", "rows": dataset.observations, "notes": notes, "variables": variables}
+    description = {
+        "name": name or "dataset",
+        "rows": dataset.observations,
+        "notes": notes,
+        "variables": variables,
+    }
     return Draft.of(Collection.DATASETS, description, stored.pack_dataset(dataset))
 
 

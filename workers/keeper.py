@@ -27,7 +27,9 @@ class Reason(enum.Enum):
 
 
 class Keeper(threading.Thread):
-    def __init__(self, queue: Queue, claim: Claim, control: Control, shutting_down: Callable[[], bool]) -> None:
+    def __init__(
+        self, queue: Queue, claim: Claim, control: Control, shutting_down: Callable[[], bool]
+    ) -> None:
         super().__init__(daemon=True)
         self._queue, self._claim, self._control = queue, claim, control
         self._shutting_down = shutting_down
@@ -76,4 +78,8 @@ class Keeper(threading.Thread):
         if self._control.progress is None:
             return None
         fraction, stage, estimate = self._control.progress
-        return {"fraction": round(min(float(fraction), 1.0), 4), "stage": stage, "estimate": estimate and estimate()}
+        return {
+            "fraction": round(min(float(fraction), 1.0), 4),
+            "stage": stage,
+            "estimate": estimate and estimate(),
+        }

@@ -5,6 +5,7 @@ import logging
 import mmap
 import os
 import secrets
+import socket
 import sys
 import warnings
 from typing import Any
@@ -27,7 +28,7 @@ class LaneWorker:
         self._store = Store.at(redis_url)
         self._celery = create_celery(redis_url)
         self._lane, self._slots = lane, slots
-        self._id = secrets.token_hex(8)
+        self._id = f"{secrets.token_hex(8)}@{socket.gethostname()}"
         self._shutdown_flag = mmap.mmap(-1, 1)  # shared with the pool's processes, which are forked
 
     def start(self) -> None:
@@ -41,10 +42,10 @@ class LaneWorker:
                 worker.timer.call_repeatedly(REAP_SECONDS, reap, (worker.pool,))
 
         self._celery.steps["worker"].add(Reaper)
-        self._celery.task(name=TASK)(lambda: self._run_queued_jobs())
+        self._celery.task(name=TASK, shared=False)(self._run_queued_jobs)
         signals.worker_shutting_down.connect(self._begin_shutdown)
         self._celery.Worker(
-            hostname=f"{self._lane}@{self._id}",
+            hostname=self._id,
             queues=[self._lane.wake_ups],
             concurrency=self._slots,
             without_gossip=True,
@@ -58,7 +59,9 @@ class LaneWorker:
 
     def _run_queued_jobs(self) -> None:
         with contextlib.suppress(Unavailable):
-            while not self._shutting_down() and (claim := self._store.queue.claim(self._lane, self._id, os.getpid())):
+            while not self._shutting_down() and (
+                claim := self._store.queue.claim(self._lane, self._id, os.getpid())
+            ):
                 runner.run(self._store, claim, self._shutting_down)
 
     def _reap(self, pool: Any) -> None:
@@ -78,7 +81,9 @@ class LaneWorker:
 def main(lane: str, slots: str) -> None:
     logging.basicConfig(format=f"{lane} worker: %(levelname)s %(message)s")
     warnings.simplefilter("ignore", SecurityWarning)  # about pickles under root, and none are accepted
-    load_all_kernels(lambda name: print(f"Compiling {name} (first start only)", flush=True))
+    load_all_kernels(
+        lambda at, total: print(f"Compiling the engine (first start only): {at}/{total}", flush=True)
+    )
     LaneWorker(os.environ["BAYESD_REDIS_URL"], Lane(lane), int(slots)).start()
 
 

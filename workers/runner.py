@@ -57,7 +57,9 @@ def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Ca
         failure = BayesdError("The worker ran out of memory. Ask a smaller question.", "out_of_memory")
     except Exception:
         logger.exception("Job %s failed.", claim.id)
-        failure = BayesdError("The job met a fault in bayesd. The worker's log has the details.", "internal_error")
+        failure = BayesdError(
+            "The job met a fault in bayesd. The worker's log has the details.", "internal_error"
+        )
     return functools.partial(store.queue.fail, claim, control.elapsed, failure)
 
 

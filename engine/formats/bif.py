@@ -73,7 +73,9 @@ class _Source:
             position = match.end()
         if rest := self.text[position:].lstrip():
             with self.at(len(self.text) - len(rest)):
-                raise unreadable('A complete BIF block, "network", "variable" or "probability", should start here.')
+                raise unreadable(
+                    'A complete BIF block, "network", "variable" or "probability", should start here.'
+                )
         return blocks
 
 
@@ -89,7 +91,9 @@ def read(text: str) -> NetworkFile:
         with source.at(block.position):
             tables.append(_table(source, domain, variable, family, block.body, shape))
     name = " ".join(word for block in blocks["network"][:1] for word in source.names(block.header))
-    return NetworkFile(name if name not in ("", "unknown") else None, *checked_network(domain, parents, tables))
+    return NetworkFile(
+        name if name not in ("", "unknown") else None, *checked_network(domain, parents, tables)
+    )
 
 
 def _variable(source: _Source, block: _Block) -> tuple[str, list[str]]:
@@ -163,7 +167,9 @@ def _rows(source: _Source, domain: Domain, parents: list[int], keys: list[str], 
     def row_of(key: str) -> int:
         states = source.names(key)
         if len(states) != len(parents):
-            raise unreadable(f"{subject} has a row keyed by {len(states)} states, for {len(parents)} parents.")
+            raise unreadable(
+                f"{subject} has a row keyed by {len(states)} states, for {len(parents)} parents."
+            )
         row = 0
         for parent, state in zip(parents, states):
             row = row * domain.sizes[parent] + domain.state(parent, state)

@@ -1,6 +1,7 @@
 """The service's own JSON form of a network."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def write(file: NetworkFile) -> bytes:
     return orjson.dumps({"name": file.name, "variables": variables}, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _check_fields(entry: Any, subject: str, fields: dict[str, type], optional: str) -> None:
+def _check_fields(entry: Any, subject: str, fields: Mapping[str, type], optional: str) -> None:
     if not isinstance(entry, dict):
         raise InvalidInput(f"{subject} must be a JSON object.")
     for field in entry:

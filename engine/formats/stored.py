@@ -24,7 +24,9 @@ def unpack_network(content: bytes) -> Network:
     shapes = table_shapes(domain, header["parents"])
     cells = arrays["tables"]
     ends = accumulate(rows * columns for rows, columns in shapes)
-    tables = [cells[end - rows * columns : end].reshape(rows, columns) for end, (rows, columns) in zip(ends, shapes)]
+    tables = [
+        cells[end - rows * columns : end].reshape(rows, columns) for end, (rows, columns) in zip(ends, shapes)
+    ]
     return Network(domain, header["parents"], tables)
 
 
@@ -33,8 +35,12 @@ def pack_dataset(dataset: Dataset) -> bytes:
         {"name": c.name, "values": c.values, "states": c.states, "state_of_value": c.state_of_value}
         for c in dataset.columns
     ]
-    arrays: dict[str, NDArray[Any]] = {f"cells_{at}": column.cells for at, column in enumerate(dataset.columns)}
-    return _pack({"columns": header}, arrays if dataset.counts is None else arrays | {"counts": dataset.counts})
+    arrays: dict[str, NDArray[Any]] = {
+        f"cells_{at}": column.cells for at, column in enumerate(dataset.columns)
+    }
+    return _pack(
+        {"columns": header}, arrays if dataset.counts is None else arrays | {"counts": dataset.counts}
+    )
 
 
 def unpack_dataset(content: bytes) -> Dataset:

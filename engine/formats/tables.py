@@ -24,7 +24,9 @@ def read_dataset(content: bytes, count_column: str | None = None) -> tuple[Datas
     """The dataset, and a note on every decision taken about it."""
     columns = delimited.read(decoded(content))
     if twice := repeated(column.name for column in columns if column.name):
-        raise unreadable(f"The header names {listed(twice)} twice. The first line must name each column once.")
+        raise unreadable(
+            f"The header names {listed(twice)} twice. The first line must name each column once."
+        )
     if not len(columns[0].cells):
         raise unreadable("The table has a header but no rows.")
     notes: list[str] = []
@@ -58,7 +60,7 @@ def _counts(columns: list[Column], name: str) -> IntArray:
                 f"Row {int(np.argmax(column.cells == index)) + 1} has the count {quoted(column.values[index])}. "
                 "A count must be a whole number, 0 or more."
             )
-    counts = np.array(numbers, np.float64)[column.cells]
+    counts = np.array(numbers, np.float64).take(column.cells)
     if counts.sum() > limits.OBSERVATIONS:
         raise TooLarge(f"The counts add up to more than the limit of {limits.OBSERVATIONS:,}.")
     if not counts.any():

@@ -25,7 +25,9 @@ def decoded(content: bytes) -> str:
     if "\0" in text:
         raise unreadable("The file holds binary data or UTF-16. Save it as text in UTF-8.")
     if not text or text.isspace():
-        raise unreadable("The file is empty. Send it as the request's body, or as the multipart part \"file\".")
+        raise unreadable(
+            'The file is empty. Send it as the request\'s body, or as the multipart part "file".'
+        )
     return text
 
 

@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
         """The weight of each state of `variable`."""
         seen, size = self.observed[variable], domain.sizes[variable]
         if seen == WEIGHTED:
-            return self.weights[domain.state_start[variable] :][:size]
+            return self.weights[domain.span(variable)]
         return np.ones(size) if seen == UNOBSERVED else np.eye(1, size, seen)[0]
 
 
@@ -45,7 +45,7 @@ def state_weight(evidence: Evidence, variable: int, state_start: int, state: int
     seen = evidence.observed[variable]
     if seen == WEIGHTED:
         return float(evidence.weights[state_start + state])
-    return 1.0 if seen in (UNOBSERVED, state) else 0.0
+    return 1.0 if seen < 0 or seen == state else 0.0
 
 
 def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
@@ -66,7 +66,7 @@ def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
         if weights is _NO_WEIGHTS:
             weights = np.ones(domain.state_start[-1])
         observed[variable] = WEIGHTED
-        weights[domain.state_start[variable] : domain.state_start[variable + 1]] = likelihood / likelihood.max()
+        weights[domain.span(variable)] = likelihood / likelihood.max()
     return Evidence(observed, weights, log_scale)
 
 

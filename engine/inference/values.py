@@ -1,6 +1,6 @@
 """What every inference method takes and returns, in integers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from engine.compiled import FloatArray
@@ -13,15 +13,16 @@ class Query(NamedTuple):
     evidence: Evidence
     joint: bool = False
     sampling: Sampling = Sampling()
-
-
-class Probabilities(NamedTuple):
-    marginals: FloatArray  # an entry for every state in the domain; those of the targets are filled in
-    joint: FloatArray | None = None  # flat, the last target changing fastest
+    interventions: Mapping[int, int] = {}  # methods get the network with these already made
 
 
 class Answer(NamedTuple):
-    probabilities: Probabilities
+    """`probabilities` has an entry for every state in the domain, of which the targets' are filled in.
+
+    If a joint table was asked for, it follows, flat, with the last target changing fastest.
+    """
+
+    probabilities: FloatArray
     log_evidence: float | None
-    errors: Probabilities | None = None
+    errors: FloatArray | None = None  # laid out alike
     report: SamplingReport | None = None

@@ -48,7 +48,9 @@ class Leaders(NamedTuple):
     parents: IntMatrix
 
 
-def best_structures(parent_sets: IntArray, log_weights: FloatMatrix, top: int, control: Control) -> list[Structure]:
+def best_structures(
+    parent_sets: IntArray, log_weights: FloatMatrix, top: int, control: Control
+) -> list[Structure]:
     variables = log_weights.shape[1]
     control.report(0, "finding the best structures")
     bounds = Bounds(np.full((1 << variables, variables), -np.inf), np.zeros(1 << variables))
@@ -61,7 +63,11 @@ def best_structures(parent_sets: IntArray, log_weights: FloatMatrix, top: int, c
     gap = 1.0 + tie
     while True:
         leaders = Leaders(np.full(top, best - gap), np.full((top, variables), -1))
-        candidates, path, depth = _candidates(parent_sets, log_weights, shortfalls <= gap), _new_path(variables), 0
+        candidates, path, depth = (
+            _candidates(parent_sets, log_weights, shortfalls <= gap),
+            _new_path(variables),
+            0,
+        )
         while (depth := _search(bounds, candidates, path, depth, leaders, tie)) >= 0:
             control.check()
         found = np.flatnonzero(leaders.parents[:, 0] >= 0)
@@ -105,7 +111,9 @@ def _fill_bounds(bounds: Bounds) -> None:
 
 
 @kernel
-def _search(bounds: Bounds, candidates: Candidates, path: Path, depth: int, leaders: Leaders, tie: float) -> int:
+def _search(
+    bounds: Bounds, candidates: Candidates, path: Path, depth: int, leaders: Leaders, tie: float
+) -> int:
     """Go on for a while from `depth`. Returns the depth reached, which is −1 when the search is complete."""
     variables, weakest = bounds.within.shape[1], _weakest(leaders)
     for _ in range(STEPS_PER_CALL):

@@ -23,9 +23,7 @@ def posterior(parent_sets: IntArray, log_weights: FloatMatrix, top: int, control
         parents = dags >> BITS * child & (1 << BITS) - 1
         edges[:, child] = (is_parent * np.bincount(parents, weights, 1 << variables)).sum(axis=1) / total
     leaders = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
-    best = [
-        tuple(int(dag).to_bytes(variables, "little")) for dag in dags[leaders]
-    ]
+    best = [tuple(int(dag).to_bytes(variables, "little")) for dag in dags[leaders]]
     return Posterior(scores.max() + math.log(total), edges, best)
 
 
@@ -33,7 +31,9 @@ def log_total(parent_sets: IntArray, log_weights: FloatMatrix, control: Control)
     return posterior(parent_sets, log_weights, 1, control).log_total
 
 
-def _all_dags(parent_sets: IntArray, log_weights: FloatMatrix, control: Control) -> tuple[IntArray, FloatArray]:
+def _all_dags(
+    parent_sets: IntArray, log_weights: FloatMatrix, control: Control
+) -> tuple[IntArray, FloatArray]:
     control.report(0, "enumerating")
     variables = log_weights.shape[1]
     dags, scores = np.empty(DAG_COUNTS[variables], np.int64), np.empty(DAG_COUNTS[variables])

@@ -19,7 +19,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiled import FloatArray, FloatMatrix, IndexArray, IntArray, IntMatrix, helper, kernel, reordering_helper
+from engine.compiled import (
+    FloatArray,
+    FloatMatrix,
+    IndexArray,
+    IntArray,
+    IntMatrix,
+    helper,
+    kernel,
+    reordering_helper,
+)
 from engine.control import Control
 from engine.intrinsics import float_from_bits
 from engine.learning.best_structures import best_structures
@@ -93,7 +102,9 @@ def _sums(parent_sets: IntArray, log_weights: FloatMatrix, control: Control) -> 
 
 
 def _unfilled_totals(sums: Sums) -> tuple[Totals, Totals]:
-    heads, rests = (Totals(np.zeros(len(sums.mantissas)), np.zeros(len(sums.mantissas), np.int64)) for _ in range(2))
+    heads, rests = (
+        Totals(np.zeros(len(sums.mantissas)), np.zeros(len(sums.mantissas), np.int64)) for _ in range(2)
+    )
     heads.mantissas[0] = rests.mantissas[-1] = 1
     _best_exponents(sums.exponents, heads.exponents, rests.exponents)
     return heads, rests
@@ -209,7 +220,14 @@ def _forwards(sums: Sums, heads: Totals, first: int, end: int, inner: Products, 
 
 @kernel
 def _backwards(
-    sums: Sums, heads: Totals, rests: Totals, first: int, end: int, inner: Products, outer: Products, edges: FloatMatrix
+    sums: Sums,
+    heads: Totals,
+    rests: Totals,
+    first: int,
+    end: int,
+    inner: Products,
+    outer: Products,
+    edges: FloatMatrix,
 ) -> None:
     """`edges` gets P(u → v) at [v, u]."""
     for subset in range(end - 1, first - 1, -1):
@@ -218,7 +236,9 @@ def _backwards(
             inner.sums[low] = 0.0
         for high in range(1 << outer_count):  # R(U) is still zero, so the empty T adds nothing
             exponent = outer.exponents[high] - rests.exponents[subset]
-            outer.sums[high] = _add_terms(rests, outer.sets[high], outer.mantissas[high], exponent, inner, 1 << inner_count)
+            outer.sums[high] = _add_terms(
+                rests, outer.sets[high], outer.mantissas[high], exponent, inner, 1 << inner_count
+            )
         exponent = heads.exponents[subset] + rests.exponents[subset] - heads.exponents[-1]
         share = heads.mantissas[subset] / heads.mantissas[-1] * _power_of_two(exponent)
         _credit_edges(sums, subset, share, outer, outer_count, edges)
@@ -239,7 +259,9 @@ def _add_terms(rests: Totals, base: int, mantissa: float, exponent: int, inner: 
 
 
 @reordering_helper
-def _credit_edges(sums: Sums, subset: int, share: float, table: Products, count: int, edges: FloatMatrix) -> float:
+def _credit_edges(
+    sums: Sums, subset: int, share: float, table: Products, count: int, edges: FloatMatrix
+) -> float:
     """Fold the table's sums in half for each of its variables, which yields q_v(U). Returns their total."""
     for index in range(count - 1, -1, -1):
         child, upper, with_child = table.variables[index], table.sums[1 << index :], 0.0

@@ -49,7 +49,12 @@ def choose_method(requested: str, variables: int) -> str:
 
 
 def learn(
-    observations: Observations, model: Model, requested_method: str, top: int, min_probability: float, control: Control
+    observations: Observations,
+    model: Model,
+    requested_method: str,
+    top: int,
+    min_probability: float,
+    control: Control,
 ) -> Learnt:
     names = observations.domain.names
     method = choose_method(requested_method, len(names))
@@ -73,7 +78,7 @@ def learn(
         ((described(structure), structure) for structure in posterior.best),
         key=lambda pair: -(pair[0]["log_score"] + pair[0]["log_prior"]),
     )
-    edges = [
+    edges: list[dict[str, Any]] = [
         {"from": names[parent], "to": names[child], "probability": float(probability), "standard_error": 0.0}
         for (parent, child), probability in np.ndenumerate(posterior.edges)
         if parent != child and probability >= min_probability
@@ -99,7 +104,9 @@ def _settled_posterior(
     subsets = Subsets.of(observations.domain.sizes)
     highest = cap = model.max_parents or 0
     if model.max_parents is None:
-        sets_up_to = np.bincount(subsets.members[subsets.allowed(len(observations.domain), max_cells)]).cumsum()
+        sets_up_to = np.bincount(
+            subsets.members[subsets.allowed(len(observations.domain), max_cells)]
+        ).cumsum()
         highest = len(sets_up_to) - 2
         cap = max(FIRST_CAP, int(sets_up_to.searchsorted(CHEAP_SCORING / len(observations.counts))) - 2)
     previous = None
@@ -114,7 +121,9 @@ def _settled_posterior(
         cap, previous = cap + 1, posterior
 
 
-def _log_normaliser(families: Families, model: Model, method: Method, max_parents: int, control: Control) -> float:
+def _log_normaliser(
+    families: Families, model: Model, method: Method, max_parents: int, control: Control
+) -> float:
     variables = families.log_prior.shape[1]
     within_cap = variables * sum(math.comb(variables - 1, parents) for parents in range(max_parents + 1))
     if np.isfinite(families.log_prior).sum() == within_cap:

@@ -30,13 +30,17 @@ class Model(NamedTuple):
         This is Robinson's recursion over the number of sinks, in exact arithmetic as its terms alternate.
         """
         within = [
-            sum(math.comb(pool, k) * self.family_weight(variables, k) for k in range(min(pool, max_parents) + 1))
+            sum(
+                math.comb(pool, k) * self.family_weight(variables, k)
+                for k in range(min(pool, max_parents) + 1)
+            )
             for pool in range(variables)
         ]
         totals = [Fraction(1)]
         for size in range(1, variables + 1):
             terms = (
-                math.comb(size, rest) * (-within[rest]) ** (size - rest) * totals[rest] for rest in range(size)
+                math.comb(size, rest) * (-within[rest]) ** (size - rest) * totals[rest]
+                for rest in range(size)
             )
             totals.append(-sum(terms, Fraction(0)))
         return math.log(totals[-1].numerator) - math.log(totals[-1].denominator)

@@ -37,7 +37,9 @@ def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states:
         usable &= own_codes != MISSING
         codes[index] = own_codes
     if not usable.any():
-        raise InvalidInput('Every row has a gap, so none is left. Use "missing": "state", or fewer variables.')
+        raise InvalidInput(
+            'Every row has a gap, so none is left. Use "missing": "state", or fewer variables.'
+        )
     codes = codes if usable.all() else codes[:, usable]
     domain = Domain([column.name for column in columns], states)
     _, first, group = np.unique(_row_keys(codes, domain.sizes), return_index=True, return_inverse=True)

@@ -14,7 +14,9 @@ def fit(observations: Observations, parents: Sequence[Sequence[int]], model: Mod
     domain, tables = observations.domain, []
     for variable, (rows, columns) in enumerate(table_shapes(domain, parents)):
         family = [*parents[variable], variable]
-        cells = np.ravel_multi_index(tuple(observations.codes[family]), [domain.sizes[member] for member in family])
+        cells = np.ravel_multi_index(
+            tuple(observations.codes[family]), [domain.sizes[member] for member in family]
+        )
         counts = np.bincount(cells, observations.counts, rows * columns).reshape(rows, columns)
         weights = counts + model.pseudo_count(rows * columns)
         tables.append(weights / weights.sum(axis=1, keepdims=True))

@@ -35,7 +35,9 @@ class Partitions(NamedTuple):
     tallies: IntArray
 
 
-def set_terms(observations: Observations, sets: IntArray, pseudo_counts: FloatMatrix, control: Control) -> FloatMatrix:
+def set_terms(
+    observations: Observations, sets: IntArray, pseudo_counts: FloatMatrix, control: Control
+) -> FloatMatrix:
     """A term for each set, given as a bit mask, and each of its pseudo-counts. Sorted sets share most work."""
     codes, rows = observations.codes, len(observations.counts)
     table = Table(codes, observations.counts, np.array([c.argsort(kind="stable") for c in codes], np.uint32))
@@ -61,7 +63,9 @@ def set_terms(observations: Observations, sets: IntArray, pseudo_counts: FloatMa
 
 
 @kernel
-def _terms(table: Table, stack: Partitions, sets: IntArray, pseudo_counts: FloatMatrix, terms: FloatMatrix) -> None:
+def _terms(
+    table: Table, stack: Partitions, sets: IntArray, pseudo_counts: FloatMatrix, terms: FloatMatrix
+) -> None:
     for index, members in enumerate(sets):
         size = count_bits(np.uint64(members))
         for level in range(1, size + 1):

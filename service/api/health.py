@@ -9,6 +9,7 @@ from engine.errors import in_words
 from service.api.plumbing import Blueprint, json_response
 from service.backend import backend
 from service.problems import Problem
+from workers.store.queue import Lane
 
 
 class Health(Schema):
@@ -20,8 +21,10 @@ def alive(_: dict[str, Any]) -> Response:
 
 
 def ready(_: dict[str, Any]) -> Response:
-    if lanes := backend().store.queue.lanes_without_workers():
-        detail = f"No worker is ready for {in_words(lanes)} jobs. Wait for one to compile, or run `bayesd worker`."
+    if lanes := [lane for lane in Lane if not backend().store.queue.workers(lane)]:
+        detail = (
+            f"No worker is ready for {in_words(lanes)} jobs. Wait for one to compile, or run `bayesd worker`."
+        )
         raise Problem(503, "no_workers", detail)
     return json_response({"status": "ready"})
 

@@ -63,7 +63,9 @@ class Job(JobSummary):
 
 
 def _add_submit(kind: JobKind) -> None:
-    references = {name: field for name, field in kind.request().fields.items() if isinstance(field, Reference)}
+    references = {
+        name: field for name, field in kind.request().fields.items() if isinstance(field, Reference)
+    }
 
     def submit(arguments: dict[str, Any], job_request: Request) -> Response:
         store, owner = backend().store, caller().id
@@ -75,7 +77,9 @@ def _add_submit(kind: JobKind) -> None:
         seeded = {"seed": secrets.randbits(SEED_BITS)} | job_request
         lane = kind.check(seeded, descriptions)
         key = request.headers.get("Idempotency-Key")
-        idempotency = jobs.Idempotency(key, orjson.dumps(job_request, option=orjson.OPT_SORT_KEYS)) if key else None
+        idempotency = (
+            jobs.Idempotency(key, orjson.dumps(job_request, option=orjson.OPT_SORT_KEYS)) if key else None
+        )
         job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency)
         backend().wake(lane)
         _wait(job_id, arguments["wait"])
@@ -145,7 +149,9 @@ blueprint.add_view(
     "GET", "", list_jobs, "List your jobs, newest first.", {200: page_of(JobSummary)}, query=PageArguments
 )
 blueprint.add_view("GET", "/<id>", poll, "Poll a job.", {200: Job, 304: None}, query=WaitArguments)
-blueprint.add_view("POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job})
+blueprint.add_view(
+    "POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job}
+)
 records.add_delete(blueprint, Collection.JOBS)
 # Straight to Flask, to stay out of the OpenAPI document.
 blueprint.record(lambda state: state.add_url_rule("/<name>", view_func=unknown_kind, methods=["POST"]))

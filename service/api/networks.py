@@ -34,12 +34,16 @@ def get(arguments: dict[str, Any], id: str) -> Response:
     if "format" not in arguments:
         return json_response(backend().store.records.description(caller().id, Collection.NETWORKS, id))
     file_format = arguments["format"]
-    file = backend().run_file_task("export_network", caller().id, io.BytesIO(), network_id=id, file_format=file_format)
+    file = backend().run_file_task(
+        "export_network", caller().id, io.BytesIO(), network_id=id, file_format=file_format
+    )
     return Response(file, mimetype=WRITERS[file_format][0])
 
 
 blueprint = Blueprint("networks", __name__, url_prefix="/v1/networks", description="Bayesian networks.")
 records.add_upload(blueprint, Collection.NETWORKS, UploadArguments, Network, "JSON or BIF, gzipped or not")
 records.add_list(blueprint, Collection.NETWORKS, Network)
-blueprint.add_view("GET", "/<id>", get, "Describe or export a network.", {200: Network}, query=ExportArguments)
+blueprint.add_view(
+    "GET", "/<id>", get, "Describe or export a network.", {200: Network}, query=ExportArguments
+)
 records.add_delete(blueprint, Collection.NETWORKS)

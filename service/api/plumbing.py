@@ -55,4 +55,6 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
 def json_response(document: Any, status: int = 200, mimetype: str = "application/json") -> Response:
     """Bytes are taken to be JSON already."""
-    return Response(document if isinstance(document, bytes) else orjson.dumps(document), status, mimetype=mimetype)
+    return Response(
+        document if isinstance(document, bytes) else orjson.dumps(document), status, mimetype=mimetype
+    )

@@ -28,7 +28,11 @@ _FILE_BODY = {
 
 
 def add_upload(
-    blueprint: Blueprint, collection: Collection, options: type[UploadArguments], record: type[Schema], formats: str
+    blueprint: Blueprint,
+    collection: Collection,
+    options: type[UploadArguments],
+    record: type[Schema],
+    formats: str,
 ) -> None:
     def upload(arguments: dict[str, Any]) -> Response:
         request.max_content_length = limits.UPLOAD_BYTES
@@ -37,7 +41,11 @@ def add_upload(
                 body.write(chunk)
                 time.sleep(0)  # a fast sender never makes gevent wait, and so would hold its loop
             description = backend().run_file_task(
-                f"upload_{collection.noun}", caller().id, body, content_type=request.content_type or "", **arguments
+                f"upload_{collection.noun}",
+                caller().id,
+                body,
+                content_type=request.content_type or "",
+                **arguments,
             )
         response = json_response(description, 201)
         response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"

@@ -1,5 +1,7 @@
 """Schemas that several resources share."""
 
+from typing import Any
+
 from marshmallow import Schema, fields
 from marshmallow.validate import Length, Range
 
@@ -18,7 +20,9 @@ class ProblemSchema(Schema):
 
 class PageArguments(StrictSchema):
     limit = fields.Integer(load_default=50, validate=Range(1, 1000))
-    cursor = fields.Integer(load_default=None, validate=Range(0, 2**53), metadata=about("The last page's `next`."))
+    cursor = fields.Integer(
+        load_default=None, validate=Range(0, 2**53), metadata=about("The last page's `next`.")
+    )
 
 
 class UploadArguments(StrictSchema):
@@ -28,13 +32,15 @@ class UploadArguments(StrictSchema):
 class Record(Schema):
     id = fields.String(required=True)
     name = fields.String(required=True)
-    notes = fields.List(fields.String(), required=True, metadata=about("Every decision taken about the file."))
+    notes = fields.List(
+        fields.String(), required=True, metadata=about("Every decision taken about the file.")
+    )
     created_at = fields.DateTime(required=True)
 
 
 def page_of(item: type[Schema]) -> type[Schema]:
-    page = {
+    page: dict[str, fields.Field[Any]] = {
         "items": fields.List(fields.Nested(item), required=True),
         "next": fields.String(allow_none=True, metadata=about("The `cursor` of the next page.")),
     }
-    return Schema.from_dict(dict(page), name=f"{item.__name__}Page")
+    return Schema.from_dict(page, name=f"{item.__name__}Page")

@@ -48,7 +48,9 @@ def _start() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _exchange(process: "subprocess.Popen[bytes]", request: dict[str, Any], body: IO[bytes]) -> tuple[Any, bytes]:
+def _exchange(
+    process: "subprocess.Popen[bytes]", request: dict[str, Any], body: IO[bytes]
+) -> tuple[Any, bytes]:
     assert process.stdin
     assert process.stdout
     try:

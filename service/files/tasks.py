@@ -17,7 +17,12 @@ from workers.store.records import Collection
 
 
 def upload_dataset(
-    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None, count_column: str | None = None
+    store: Store,
+    owner: str,
+    body: bytes,
+    content_type: str,
+    name: str | None = None,
+    count_column: str | None = None,
 ) -> bytes:
     file_name, content = _uploaded_file(body, content_type)
     dataset, notes = read_dataset(content, count_column)
@@ -26,7 +31,9 @@ def upload_dataset(
     return draft.description
 
 
-def upload_network(store: Store, owner: str, body: bytes, content_type: str, name: str | None = None) -> bytes:
+def upload_network(
+    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None
+) -> bytes:
     file_name, content = _uploaded_file(body, content_type)
     file = read_network(content)
     draft = network_draft(file.network, name or file.name or file_name, file.notes)

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from service.launcher import data_folder, local_redis
 from service.launcher.supervisor import LaunchError, Program, Supervisor
+from workers.store import Store
 from workers.store.connection import Connection
 from workers.store.errors import Unavailable
+from workers.store.queue import Lane
 
 OUTSIDE_REDIS_SECONDS = 10
-PYTHON = [sys.executable, "-P", "-m"]  # -P: a folder named "engine" where the user stands is not ours
+PYTHON = [sys.executable, "-P", "-m"]
 
 
 class Http(NamedTuple):
@@ -71,15 +73,22 @@ def worker(slots: Mapping[str, int], redis_url: str) -> None:
         supervisor.keep_running()
 
 
+def check_workers(redis_url: str) -> None:
+    queue = Store.at(redis_url).queue
+    if not any(
+        worker.endswith(f"@{socket.gethostname()}") for lane in Lane for worker in queue.workers(lane)
+    ):
+        raise LaunchError("No worker on this machine has been in touch with Redis in the last few seconds.")
+
+
 def _api(redis_url: str, admin_token: str, listener: socket.socket, processes: int) -> Program:
     options = (
         f"--bind fd://{listener.fileno()} --workers {processes} --worker-class gevent --worker-connections 4000 "
-        "--graceful-timeout 1 --keep-alive 75 --log-level warning --no-control-socket "
-        "--config python:service"  # no settings there; it keeps a stray gunicorn.conf.py from being run
+        "--graceful-timeout 1 --keep-alive 75 --log-level warning --no-control-socket"
     )
     return Program(
         "API",
-        [*PYTHON, "gunicorn", *options.split(), "--chdir", "/", "service.wsgi:from_environment()"],
+        [*PYTHON, "gunicorn", *options.split(), "service.wsgi:from_environment()"],
         {"BAYESD_REDIS_URL": redis_url, "BAYESD_ADMIN_TOKEN": admin_token},
         files=[listener.fileno()],
     )
@@ -87,7 +96,9 @@ def _api(redis_url: str, admin_token: str, listener: socket.socket, processes: i
 
 def _workers(redis_url: str, slots: Mapping[str, int]) -> list[Program]:
     return [
-        Program(f"{lane} worker", [*PYTHON, "workers.lane", lane, str(count)], {"BAYESD_REDIS_URL": redis_url})
+        Program(
+            f"{lane} worker", [*PYTHON, "workers.lane", lane, str(count)], {"BAYESD_REDIS_URL": redis_url}
+        )
         for lane, count in slots.items()
         if count
     ]

@@ -17,7 +17,9 @@ def claim(folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         locked = _lock(folder / "serve.lock", 0)
     except OSError as error:
-        raise LaunchError(f"The data folder {folder} cannot be used ({error.strerror}). Choose another --data-dir.") from None
+        raise LaunchError(
+            f"The data folder {folder} cannot be used ({error.strerror}). Choose another --data-dir."
+        ) from None
     if locked is None:
         raise LaunchError(f"Another `bayesd serve` is using {folder}. Stop it, or choose another --data-dir.")
 

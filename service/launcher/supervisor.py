@@ -78,6 +78,7 @@ class Supervisor:
             [*guard, str(pipes[0]), str(program.grace_seconds), *program.command],
             env=inherited | dict(program.environment),
             stdin=subprocess.DEVNULL,
+            cwd="/",  # or a gunicorn.conf.py or a folder named "engine" where the user stands would be loaded
             pass_fds=[*pipes, *program.files],
             start_new_session=True,
         )

@@ -28,7 +28,9 @@ class LearnRequest(shared.JobRequest):
     variables = shared.names("The columns to use. By default, all of the dataset's variables.")
     method = fields.String(load_default="auto", validate=Choice(["auto", *learn.METHODS]))
     score = fields.String(load_default=Model().score, validate=Choice(SCORES))
-    ess = fields.Float(load_default=1.0, validate=Range(1e-6, 1e6), metadata=about("BDeu's equivalent sample size."))
+    ess = fields.Float(
+        load_default=1.0, validate=Range(1e-6, 1e6), metadata=about("BDeu's equivalent sample size.")
+    )
     prior = fields.String(load_default=Model().prior, validate=Choice(PRIORS))
     max_parents = shared.whole_number("By default, as many as the data can support.", 0, limits.VARIABLES)
     missing = fields.String(
@@ -65,7 +67,9 @@ class LearnResult(shared.MethodResult):
     log_evidence = fields.Float(allow_none=True, metadata=about("log P(data) under the normalised prior."))
     edges = fields.List(fields.Nested(Edge), required=True)
     structures = fields.List(fields.Nested(Structure), required=True)
-    network = fields.String(allow_none=True, metadata=about("The id of the best structure, with fitted tables."))
+    network = fields.String(
+        allow_none=True, metadata=about("The id of the best structure, with fitted tables.")
+    )
 
 
 def _variables(domain: Domain, request: Request) -> list[int]:
@@ -76,9 +80,13 @@ def check(request: Request, descriptions: Descriptions) -> Lane:
     dataset = descriptions["dataset"]
     for name in request.get("variables", ()):
         _refuse_if_set_aside(name, dataset)
-    variables = [dataset["variables"][index] for index in _variables(Domain.of(dataset["variables"]), request)]
+    variables = [
+        dataset["variables"][index] for index in _variables(Domain.of(dataset["variables"]), request)
+    ]
     learn.choose_method(request["method"], len(variables))
-    if "missing" not in request and (gappy := [variable["name"] for variable in variables if variable["missing"]]):
+    if "missing" not in request and (
+        gappy := [variable["name"] for variable in variables if variable["missing"]]
+    ):
         raise InvalidInput(
             f'There are gaps in {listed(gappy)}. Set "missing" to "state" to treat a gap as a value, '
             'or to "drop" to leave out the rows with one.',
@@ -96,7 +104,9 @@ def _refuse_if_set_aside(name: str, dataset: dict[str, Any]) -> None:
 def run(request: Request, workspace: Workspace) -> Result:
     name = f"best structure for {workspace.records.name(workspace.owner, Collection.DATASETS, request['dataset'])}"
     dataset = workspace.dataset(request["dataset"])
-    observations = observations_of(dataset, _variables(dataset.domain, request), request.get("missing") == "state")
+    observations = observations_of(
+        dataset, _variables(dataset.domain, request), request.get("missing") == "state"
+    )
     model = Model(request["score"], request["ess"], request["prior"], request.get("max_parents"))
     result, parents = learn.learn(
         observations, model, request["method"], request["top"], request["min_probability"], workspace.control

@@ -38,7 +38,9 @@ class Connection:
                 socket_connect_timeout=TIMEOUT_SECONDS,
             )
         except ValueError:
-            raise Unsuitable("A Redis URL must read redis://[:PASSWORD@]HOST:PORT, rediss://… or unix://PATH.") from None
+            raise Unsuitable(
+                "A Redis URL must read redis://[:PASSWORD@]HOST:PORT, rediss://… or unix://PATH."
+            ) from None
         return cls(redis.Redis(connection_pool=pool))
 
     @contextlib.contextmanager
@@ -48,7 +50,9 @@ class Connection:
         except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
             raise Unavailable("The service cannot reach its storage. Try again in a few seconds.") from error
         except redis.OutOfMemoryError as error:
-            raise Full("The service's storage is full. Delete datasets, networks or jobs, and try again.") from error
+            raise Full(
+                "The service's storage is full. Delete datasets, networks or jobs, and try again."
+            ) from error
 
     def run(self, script: str, *arguments: str | bytes | float) -> Any:
         with self.client():
@@ -75,7 +79,9 @@ class Connection:
                 )
             stored = int(client.get(f"{PREFIX}format") or FORMAT_VERSION)
         if stored > FORMAT_VERSION:
-            raise Unsuitable(f"The data is in format {stored}, from a later release of bayesd. Upgrade to open it.")
+            raise Unsuitable(
+                f"The data is in format {stored}, from a later release of bayesd. Upgrade to open it."
+            )
         if server["aof_enabled"]:
             return []
         return ["This Redis keeps no append-only file, so its restart will lose data. Set appendonly to yes."]

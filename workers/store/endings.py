@@ -35,7 +35,11 @@ class Endings:
 
     def _listen(self) -> None:
         while True:
-            with contextlib.suppress(Unavailable), self._connection.client() as client, client.pubsub() as feed:
+            with (
+                contextlib.suppress(Unavailable),
+                self._connection.client() as client,
+                client.pubsub() as feed,
+            ):
                 feed.subscribe(f"{PREFIX}ended")
                 while True:
                     if message := feed.get_message(timeout=60):

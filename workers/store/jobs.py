@@ -39,7 +39,12 @@ class Jobs:
         self._records = records
 
     def submit(
-        self, owner: str, kind: str, request: dict[str, Any], lane: Lane, idempotency: Idempotency | None = None
+        self,
+        owner: str,
+        kind: str,
+        request: dict[str, Any],
+        lane: Lane,
+        idempotency: Idempotency | None = None,
     ) -> str:
         key, fingerprint = "", ""
         if idempotency:

@@ -60,7 +60,7 @@ class Queue:
         return bool(self._connection.run("keep", claim.id, claim.fence, LEASE_SECONDS * 1000, shown))
 
     def succeed(self, claim: Claim, seconds: float, result: bytes, created: Sequence[Draft] = ()) -> None:
-        arguments = [*contents.stage(self._connection, result)]
+        arguments: list[Any] = [*contents.stage(self._connection, result)]
         for draft in created:
             arguments += draft.staged(self._connection)
         contents.require_commit(self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments))
@@ -97,10 +97,11 @@ class Queue:
         with self._connection.client() as client:
             client.zrem(f"{PREFIX}workers:{lane}", worker)
 
-    def lanes_without_workers(self) -> list[Lane]:
+    def workers(self, lane: Lane) -> list[str]:
+        """Those that have reaped within the last few seconds."""
         with self._connection.client() as client:
-            now = client.time()[0] * 1000
-            return [lane for lane in Lane if not client.zcount(f"{PREFIX}workers:{lane}", now, "+inf")]
+            present = client.zrangebyscore(f"{PREFIX}workers:{lane}", client.time()[0] * 1000, "+inf")
+        return [worker.decode() for worker in present]
 
 
 def _holder(worker: str, process: int) -> str:

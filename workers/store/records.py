@@ -76,7 +76,7 @@ class Records:
             stored_owner, *values = client.hmget(collection.key(record_id), ["owner", *names])
         if stored_owner != owner.encode():
             raise collection.not_found(record_id)
-        return values
+        return list(values)
 
     def description(self, owner: str, collection: Collection, record_id: str) -> bytes:
         return bytes(self.fields(owner, collection, record_id, "description")[0])

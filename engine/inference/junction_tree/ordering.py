@@ -75,7 +75,12 @@ def _trial(
 ) -> tuple[IntArray, float, float]:
     count = len(graph)
     order = np.empty(count, np.int64)
-    work = np.empty(count), np.empty(2 * count, np.int64), np.empty_like(graph[0]), np.empty(3 * count, np.int64)
+    work = (
+        np.empty(count),
+        np.empty(2 * count, np.int64),
+        np.empty_like(graph[0]),
+        np.empty(3 * count, np.int64),
+    )
     run = Elimination(graph.copy(), sizes, stages.copy(), fill_weights, handicaps, size_power, *work)
     cells, steps = _eliminate(run, ceiling, order)
     return order, cells, steps

@@ -10,7 +10,7 @@ import numpy as np
 from engine import limits
 from engine.compiled import BoolArray, IntArray
 from engine.errors import TooLarge, magnitude
-from engine.graph.ancestry import mark_ancestors
+from engine.graph.ancestry import with_ancestors
 from engine.inference.evidence import UNOBSERVED, Evidence
 from engine.inference.junction_tree import tree
 from engine.inference.junction_tree.ordering import best_order
@@ -61,7 +61,7 @@ def whole_plan(network: Network) -> Plan:
     if plan is None:
         flat = network.flat
         scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED), ())
-        plan = _whole_plans[network] = _searched(flat, scope, KEPT_PLAN_EFFORT)
+        plan = _whole_plans[network] = searched_plan(flat, scope, KEPT_PLAN_EFFORT)
     return plan
 
 
@@ -73,15 +73,13 @@ def plan_for(
     if whole and whole.cells < PLAN_CELLS:
         return whole
     flat = network.flat
-    relevant = evidence.observed != UNOBSERVED
-    relevant[np.array(targets, np.int64)] = True
-    mark_ancestors(flat, relevant)
+    relevant = with_ancestors(flat, evidence.observed != UNOBSERVED, targets)
     planning_cells = PLAN_CELLS + PLAN_CELLS_PER_VARIABLE * np.count_nonzero(relevant)
     if whole and whole.cells < planning_cells:
         return whole
     scope = _scope(flat, relevant, evidence.observed, targets if joint else ())
     if whole is None:
-        return _searched(flat, scope, ONE_OFF_EFFORT, targets if last else ())
+        return searched_plan(flat, scope, ONE_OFF_EFFORT, targets if last else ())
     order = whole.outline.scope.variables
     order = np.concatenate((order[:1], order[1:][relevant[order[1:]]]))
     pruned = Plan(flat, tree.outline(flat, tree.scope_of(order, scope.fixed, scope.joint)))
@@ -89,7 +87,7 @@ def plan_for(
         return whole
     if pruned.cells < planning_cells:
         return pruned
-    return min(pruned, _searched(flat, scope, ONE_OFF_EFFORT), key=lambda plan: plan.cells)
+    return min(pruned, searched_plan(flat, scope, ONE_OFF_EFFORT), key=lambda plan: plan.cells)
 
 
 def _scope(network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint: Sequence[int]) -> tree.Scope:
@@ -97,10 +95,12 @@ def _scope(network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint:
     return tree.scope_of(variables, np.where(network.sizes == 1, 0, observed), np.array(joint, np.int64))
 
 
-def _searched(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:
+def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:
     sizes = network.sizes[scope.variables].astype(np.float64)
     stages = np.ones(len(sizes), np.int64)
     stages[scope.positions[np.array(last, np.int64)]] = 2
     sizes[tree.JOINT], stages[tree.JOINT] = 1, 0
     order, _ = best_order(tree.moral_graph(network, scope), sizes, stages, effort)
-    return Plan(network, tree.outline(network, tree.scope_of(scope.variables[order], scope.fixed, scope.joint)))
+    return Plan(
+        network, tree.outline(network, tree.scope_of(scope.variables[order], scope.fixed, scope.joint))
+    )

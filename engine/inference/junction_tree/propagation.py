@@ -5,6 +5,7 @@ starts again in logarithms. Threads take tasks from one list in order, and no tw
 the answer is the same on any number of threads.
 """
 
+import functools
 import math
 import threading
 from typing import Annotated, NamedTuple
@@ -29,7 +30,12 @@ KEPT_CELLS = 2**25  # fresh memory costs a page fault every few hundred cells, s
 ROOM_CELLS = max(BLOCK_CELLS, limits.STATES)
 
 IGNORED, WANTED, MAXIMISED = range(3)  # what is asked of a variable
-NEXT_TASK, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = 0, 8, 9, 16  # places among the counters, a cache line apart
+NEXT_TASK, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = (
+    0,
+    8,
+    9,
+    16,
+)  # places among the counters, a cache line apart
 
 STATUS = np.dtype(
     [
@@ -49,7 +55,9 @@ class Run(NamedTuple):
     roles: IntArray
     statuses: Annotated[NDArray[np.void], STATUS, 1]
     counters: IntArray
-    messages: FloatArray  # first all that go up; then, laid out alike, all that come down; then room for blocks
+    messages: (
+        FloatArray  # first all that go up; then, laid out alike, all that come down; then room for blocks
+    )
     marginals: FloatArray
 
 
@@ -68,7 +76,12 @@ _memory = _Memory()
 
 
 def propagate(
-    network: FlatNetwork, tree: Tree, evidence: Evidence, roles: IntArray, control: Control, logs: bool = False
+    network: FlatNetwork,
+    tree: Tree,
+    evidence: Evidence,
+    roles: IntArray,
+    control: Control,
+    logs: bool = False,
 ) -> tuple[Run, float]:
     """The finished run, whose messages last until this thread's next, and log P(evidence).
 
@@ -112,7 +125,7 @@ def _work_in_stages(tree: Tree, run: Run, threads: int, control: Control) -> flo
         control.report(cells_before[end] / cells_before[-1], "propagating")
         run.counters[NEXT_TASK] = end
         end = int(cells_before.searchsorted(cells_before[end] + stage_cells))
-        control.map(lambda thread, end=end: _work(tree, run, False, end, thread), range(threads))
+        control.map(functools.partial(_work, tree, run, False, end), range(threads))
     return _work(tree, run, False, end, 0)
 
 
@@ -260,7 +273,10 @@ def _distribute(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
     if not _given_up(run):
         for state in range(task.first, task.end):
             marginal[state] = _distribute_state(tree, run, task.bucket, state, room[: bucket.block])
-    if atomic_increment(run.counters, FINISHED_TASKS + task.bucket) == bucket.collections + bucket.distributions:
+    if (
+        atomic_increment(run.counters, FINISHED_TASKS + task.bucket)
+        == bucket.collections + bucket.distributions
+    ):
         total = blocks.total(marginal)  # one, but for rounding
         for state in range(bucket.states):
             marginal[state] /= total

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import bitsets
-from engine.compiled import IndexArray, IntArray, Record, WordMatrix, helper, kernel
+from engine.compiled import IndexArray, IntArray, Record, WordMatrix, helper, kernel, record_type
 from engine.network import FlatNetwork
 
 BLOCK_CELLS = 1024
@@ -26,16 +26,15 @@ NONE = -1
 JOINT = 0  # the first bucket has no variable: its separator is the targets of a joint query, if any
 CONSTANT, CONTIGUOUS, SCATTERED = range(3)  # how a block lies in an input
 
-
-def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
-    return np.dtype([(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()])
-
-
-BUCKET = _record(
+BUCKET = record_type(
     "variable states state_start parent message block blocks first_input end_input collections distributions"
 )
-INPUT = _record("child table start stride outer inner layout", "least")  # either `child` or `table` is NONE
-TASK = _record("bucket first end", "cells_before")  # collects a range of blocks, or distributes a range of states
+INPUT = record_type(
+    "child table start stride outer inner layout", "least"
+)  # either `child` or `table` is NONE
+TASK = record_type(
+    "bucket first end", "cells_before"
+)  # collects a range of blocks, or distributes a range of states
 
 Buckets = Annotated[NDArray[np.void], BUCKET, 1]
 Inputs = Annotated[NDArray[np.void], INPUT, 1]
@@ -183,7 +182,10 @@ def _measure(
 def _link(network: FlatNetwork, scope: Scope, separators: WordMatrix, tree: Tree, room: IntArray) -> None:
     """Fill in the inputs, their offsets and the tasks. `room` starts as zeros."""
     count = len(tree.buckets)
-    strides, axes = room[:count], room[count:]  # of the input at hand, by bucket; zero where it has no such axis
+    strides, axes = (
+        room[:count],
+        room[count:],
+    )  # of the input at hand, by bucket; zero where it has no such axis
     used = 0
     for variable in scope.variables[1:]:
         home = _home(network, scope, variable)
@@ -268,7 +270,9 @@ def _schedule(tree: Tree) -> None:
     for step in range(2 * count):
         position = step if step < count else 2 * count - 1 - step
         bucket: Record = tree.buckets[position]
-        parts, extent = (bucket.collections, bucket.blocks) if step < count else (bucket.distributions, bucket.states)
+        parts, extent = (
+            (bucket.collections, bucket.blocks) if step < count else (bucket.distributions, bucket.states)
+        )
         for part in range(parts):
             task: Record = tree.tasks[index]
             task.bucket, task.first, task.end = position, extent * part // parts, extent * (part + 1) // parts

@@ -1,0 +1,28 @@
+import argparse
+import os
+import platform
+from datetime import date
+from importlib.metadata import version
+
+# One thread for everyone, set before any library reads it.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+from benchmarks import exact_inference, learning
+from engine.compiled import load_all_kernels
+
+SUITES = {**learning.SUITES, **exact_inference.SUITES}
+PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu")
+
+parser = argparse.ArgumentParser("python -m benchmarks", description="Time bayesd beside its peers.")
+parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default all")
+parser.add_argument("--networks", nargs="+", help="only these, of each suite's networks")
+arguments = parser.parse_args()
+if unknown := set(arguments.suites) - SUITES.keys():
+    parser.error(f"there is no suite {unknown.pop()}")
+
+print(f"{date.today()}, {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+print(", ".join(f"{package} {version(package)}" for package in PACKAGES))
+load_all_kernels(lambda *_: None)
+for name in arguments.suites or SUITES:
+    print(f"\n## {name}\n")
+    SUITES[name](lambda network: not arguments.networks or network in arguments.networks)

@@ -1,0 +1,129 @@
+"""Which variables are drawn together.
+
+A table with zeros, or nearly so, can pin each of its variables while the others stand still, and a chain that
+moves one at a time never crosses it. Such families are joined into blocks. A group too large to draw at once is
+covered by several overlapping blocks, each the group less a few variables (Jensen, Kjærulff and Kong 1995).
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiled import BoolArray, FloatArray
+from engine.control import Control
+from engine.inference.evidence import Evidence
+from engine.inference.junction_tree import tree
+from engine.inference.junction_tree.planning import Plan, searched_plan
+from engine.network import Network
+
+TIGHT = (
+    0.02  # a family is tight if one parent combination can make a state this much less likely than another
+)
+BLOCK_CELLS = 30_000
+MOST_COVERS = 12
+PLANNING_EFFORT = 50.0
+
+
+class Block(NamedTuple):
+    members: list[int]
+    plan: Plan  # over the members, with every other variable fixed: at its observed state, or else at 0
+
+
+def blocks_for(network: Network, evidence: Evidence, informative: BoolArray, control: Control) -> list[Block]:
+    """Blocks that cover the unobserved among the `informative` variables."""
+    free = informative & (evidence.observed < 0) & (network.flat.sizes > 1)
+    families = [
+        family
+        for variable in np.flatnonzero(informative).tolist()
+        if len(family := [member for member in (*network.parents[variable], variable) if free[member]]) > 1
+        and _is_tight(network, evidence, variable)
+    ]
+    blocks = []
+    for group, own_families in _groups(np.flatnonzero(free).tolist(), families):
+        blocks += _cover(network, evidence, informative, group, own_families, control)
+    return blocks
+
+
+def block_of(network: Network, evidence: Evidence, members: list[int], tables: Iterable[int]) -> Block:
+    """The block that draws `members` in proportion to the product of the given variables' tables."""
+    fixed = np.maximum(evidence.observed, 0)
+    fixed[members] = -1
+    scope = tree.scope_of(
+        np.array([tree.NONE, *dict.fromkeys([*members, *tables])]), fixed, np.empty(0, np.int64)
+    )
+    if len(members) == 1:
+        return Block(members, Plan(network.flat, tree.outline(network.flat, scope)))
+    return Block(members, searched_plan(network.flat, scope, PLANNING_EFFORT))
+
+
+def _is_tight(network: Network, evidence: Evidence, variable: int) -> bool:
+    table, seen = network.tables[variable], evidence.observed[variable]
+    columns = table[:, seen : seen + 1] if seen >= 0 else table
+    return bool((columns.min(axis=0) < TIGHT * columns.max(axis=0)).any())
+
+
+def _groups(variables: list[int], families: list[list[int]]) -> Iterable[tuple[list[int], list[list[int]]]]:
+    """The variables that families connect, each group with its families."""
+    group_of: dict[int, tuple[list[int], list[list[int]]]] = {
+        variable: ([variable], []) for variable in variables
+    }
+    for family in families:
+        largest = max((group_of[member] for member in family), key=lambda group: len(group[0]))
+        for member in family:
+            if (other := group_of[member]) is not largest:
+                largest[0].extend(other[0])
+                largest[1].extend(other[1])
+                group_of.update(dict.fromkeys(other[0], largest))
+        largest[1].append(family)
+    return {id(group): group for group in group_of.values()}.values()
+
+
+def _cover(
+    network: Network,
+    evidence: Evidence,
+    informative: BoolArray,
+    group: list[int],
+    families: list[list[int]],
+    control: Control,
+) -> list[Block]:
+    """Blocks within budget, until every family lies whole in one of them, if that can be done."""
+
+    def block_from(members: list[int]) -> Block:
+        children = (child for member in members for child in network.children[member] if informative[child])
+        return block_of(network, evidence, members, children)
+
+    blocks: list[Block] = []
+    left_out = set(group)
+    while left_out or families:
+        if len(blocks) == MOST_COVERS:
+            return blocks + [block_from([member]) for member in sorted(left_out)]
+        reluctance = np.ones(len(informative))
+        for family in families[:1] if len(blocks) % 2 else families:
+            reluctance[family] = 1e3 if blocks else 1
+        reluctance[list(left_out)] *= 1e3
+        block = block_from(group)
+        while block.plan.cells > BLOCK_CELLS and len(block.members) > 1:
+            control.report(0, "choosing blocks")
+            block = block_from(_without_heaviest(block, reluctance))
+        blocks.append(block)
+        inside = set(block.members)
+        left_out -= inside
+        families = [family for family in families if not inside.issuperset(family)]
+    return blocks
+
+
+def _without_heaviest(block: Block, reluctance: FloatArray) -> list[int]:
+    """The members less those that are in the most cells: more of them, the further the block is from fitting."""
+    outline = block.plan.outline
+    buckets = outline.buckets
+    cells = buckets["states"] * buckets["block"].astype(np.float64) * buckets["blocks"]
+    heavy = np.argsort(-cells)[:64]
+    in_separator = np.unpackbits(
+        outline.separators[heavy].view(np.uint8), axis=1, count=len(cells), bitorder="little"
+    )
+    loads = (cells + cells[heavy] @ in_separator)[outline.scope.positions[block.members]] / reluctance[
+        block.members
+    ]
+    count = min(len(block.members) - 1, 1 + int(np.log2(block.plan.cells / BLOCK_CELLS) // 6))
+    return [block.members[index] for index in np.sort(np.argsort(-loads)[count:])]

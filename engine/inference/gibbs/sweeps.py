@@ -1,0 +1,218 @@
+"""Sweeps of several chains side by side. Every innermost loop runs over the chains, and so vectorises.
+
+A block is drawn exactly, given its Markov blanket: its variables are summed out in turn and then drawn in
+reverse. A variable's conditional probabilities go into the estimate, not the state drawn, which adds less noise.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiled import (
+    FloatArray,
+    FloatMatrix,
+    IndexMatrix,
+    IntArray,
+    Record,
+    StateMatrix,
+    WordArray,
+    WordMatrix,
+    helper,
+    kernel,
+)
+from engine.inference.evidence import Evidence, state_weight
+from engine.inference.gibbs.program import Program
+from engine.inference.junction_tree.tree import NONE
+from engine.monte_carlo.streams import fill_random, streams, uniform
+from engine.network import FlatNetwork
+
+LANES = 32
+
+
+class Chains(NamedTuple):
+    states: StateMatrix  # by variable and chain
+    generators: WordMatrix
+    words: WordArray
+    scratch: FloatMatrix  # cliques and messages, by cell and chain
+    cells: (
+        IndexMatrix  # by step of the block: its separator's cell, once drawn; the last row is for table rows
+    )
+    conditionals: FloatMatrix  # by state and chain; the last two rows are for totals
+
+
+def new_chains(network: FlatNetwork, program: Program, starts: StateMatrix, seed: int, number: int) -> Chains:
+    return Chains(
+        np.ascontiguousarray(starts),
+        streams(seed, number, LANES),
+        np.empty(LANES, np.uint64),
+        np.empty((program.scratch_rows, LANES)),
+        np.empty((np.diff(program.block_start).max(initial=0) + 1, LANES), np.uint32),
+        np.empty((network.sizes.max() + 2, LANES)),
+    )
+
+
+@kernel
+def sweep(
+    network: FlatNetwork,
+    evidence: Evidence,
+    program: Program,
+    chains: Chains,
+    sweeps: int,
+    joint_strides: IntArray,
+    sums: FloatMatrix,
+) -> None:
+    """Add to `sums`, by state and chain. Rows past the states are the cells of a joint table."""
+    for _ in range(sweeps):
+        for block in range(len(program.block_start) - 1):
+            steps = program.steps[program.block_start[block] : program.block_start[block + 1]]
+            for step in steps:
+                _fill_clique(network, evidence, program, chains, step)
+                if step.message != NONE:
+                    _send_message(chains, step)
+            for index in range(len(steps) - 1, -1, -1):
+                _draw(network, program, chains, steps[index], index, sums)
+        if len(sums) > network.state_start[-1]:
+            _count_joint(chains, joint_strides, sums[network.state_start[-1] :])
+
+
+@helper
+def _fill_clique(
+    network: FlatNetwork, evidence: Evidence, program: Program, chains: Chains, step: Record
+) -> None:
+    clique, rows = chains.scratch[step.clique :], chains.cells[-1]
+    for state in range(step.states):
+        weight = state_weight(evidence, step.variable, network.state_start[step.variable], state)
+        weight = math.log(weight) if step.logs else weight
+        for cell in range(state * step.separator, (state + 1) * step.separator):
+            for lane in range(LANES):
+                clique[cell, lane] = weight
+    for entry in program.inputs[step.first_input : step.end_input]:
+        for lane in range(LANES):
+            rows[lane] = 0
+        for neighbour in program.neighbours[entry.first_neighbour : entry.end_neighbour]:
+            for lane in range(LANES):
+                rows[lane] += neighbour.stride * chains.states[neighbour.variable, lane]
+        for state in range(step.states):
+            for cell in range(step.separator):
+                products = clique[state * step.separator + cell]
+                start = entry.start + state * entry.stride + program.offsets[entry.offsets + cell]
+                if entry.child != NONE:
+                    message = chains.scratch[start]
+                    for lane in range(LANES):
+                        products[lane] = _times(products[lane], message[lane], step.logs)
+                elif entry.first_neighbour == entry.end_neighbour:
+                    factor = network.tables[start]
+                    for lane in range(LANES):
+                        products[lane] = _times(products[lane], factor, step.logs)
+                else:
+                    table = network.tables[start:]
+                    for lane in range(LANES):
+                        products[lane] = _times(products[lane], table[rows[lane]], step.logs)
+    if step.logs:
+        _leave_logs(clique[: step.states * step.separator])
+
+
+@helper
+def _times(product: float, factor: float, logs: int) -> float:
+    return product + math.log(factor) if logs else product * factor
+
+
+@helper
+def _leave_logs(clique: FloatMatrix) -> None:
+    for lane in range(LANES):
+        largest = -math.inf
+        for cell in range(len(clique)):
+            largest = max(largest, clique[cell, lane])
+        for cell in range(len(clique)):
+            clique[cell, lane] = math.exp(clique[cell, lane] - largest)
+
+
+@helper
+def _send_message(chains: Chains, step: Record) -> None:
+    """Sum the step's variable out, and rescale each chain's message against underflow."""
+    totals = chains.conditionals[-1]
+    _set(totals, 0.0)
+    for cell in range(step.separator):
+        message = chains.scratch[step.message + cell]
+        _set(message, 0.0)
+        for state in range(step.states):
+            _add(message, chains.scratch[step.clique + state * step.separator + cell])
+        _add(totals, message)
+    for lane in range(LANES):
+        totals[lane] = 1 / totals[lane]
+    for cell in range(step.separator):
+        message = chains.scratch[step.message + cell]
+        for lane in range(LANES):
+            message[lane] *= totals[lane]
+
+
+@helper
+def _set(lanes: FloatArray, value: float) -> None:
+    for lane in range(LANES):
+        lanes[lane] = value
+
+
+@helper
+def _add(sums: FloatArray, values: FloatArray) -> None:
+    for lane in range(LANES):
+        sums[lane] += values[lane]
+
+
+@helper
+def _draw(
+    network: FlatNetwork, program: Program, chains: Chains, step: Record, index: int, sums: FloatMatrix
+) -> None:
+    cells, states = chains.cells[index], chains.states[step.variable]
+    totals, running = chains.conditionals[-1], chains.conditionals[-2]
+    if step.message == NONE:
+        for lane in range(LANES):
+            cells[lane] = 0
+    _set(totals, 0.0)
+    for state in range(step.states):
+        clique, conditional = (
+            chains.scratch[step.clique + state * step.separator :],
+            chains.conditionals[state],
+        )
+        for lane in range(LANES):
+            conditional[lane] = clique[cells[lane], lane]
+        _add(totals, conditional)
+
+    if step.records:
+        for lane in range(LANES):
+            running[lane] = 1 / totals[lane]
+        for state in range(step.states):
+            own_sums, conditional = (
+                sums[network.state_start[step.variable] + state],
+                chains.conditionals[state],
+            )
+            for lane in range(LANES):
+                own_sums[lane] += conditional[lane] * running[lane]
+
+    fill_random(chains.generators, chains.words)
+    for lane in range(LANES):
+        totals[lane] *= uniform(chains.words[lane])
+        running[lane], states[lane] = 0.0, 0
+    for state in range(step.states - 1):
+        conditional = chains.conditionals[state]
+        for lane in range(LANES):
+            running[lane] += conditional[lane]
+            states[lane] += running[lane] <= totals[lane]
+
+    for entry in program.inputs[step.first_input : step.end_input]:
+        if entry.child != NONE:
+            offsets, child_cells = program.offsets[entry.offsets :], chains.cells[entry.child]
+            for lane in range(LANES):
+                child_cells[lane] = states[lane] * entry.stride + offsets[cells[lane]]
+
+
+@helper
+def _count_joint(chains: Chains, strides: IntArray, counts: FloatMatrix) -> None:
+    cells = chains.cells[-1]
+    for lane in range(LANES):
+        cells[lane] = 0
+    for variable, stride in enumerate(strides):
+        for lane in range(LANES if stride else 0):
+            cells[lane] += stride * chains.states[variable, lane]
+    for lane in range(LANES):
+        counts[cells[lane], lane] += 1

@@ -1,0 +1,42 @@
+"""Answers with names in place of integers."""
+
+from itertools import product
+from typing import Any
+
+from engine.compiled import FloatArray
+from engine.domain import Domain
+from engine.inference.values import Answer, Query
+
+
+def in_names(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
+    result: dict[str, Any] = {
+        "marginals": _by_state(domain, query, answer.probabilities),
+        "log_evidence_probability": answer.log_evidence,
+    }
+    if answer.errors is not None:
+        result["standard_errors"] = _by_state(domain, query, answer.errors)
+    if query.joint:
+        result["joint"] = _joint(domain, query, answer)
+    return result
+
+
+def _by_state(domain: Domain, query: Query, values: FloatArray) -> dict[str, dict[str, float]]:
+    names, states, start = domain.names, domain.states, domain.state_start
+    numbers = values[: start[-1]].tolist()
+    return {
+        names[target]: dict(zip(states[target], numbers[start[target] : start[target + 1]]))
+        for target in query.targets
+    }
+
+
+def _joint(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
+    start = domain.state_start[-1]
+    combinations = product(*(domain.states[target] for target in query.targets))
+    rows = [
+        {"states": states, "probability": probability}
+        for states, probability in zip(combinations, answer.probabilities[start:].tolist())
+    ]
+    if answer.errors is not None:
+        for row, error in zip(rows, answer.errors[start:].tolist()):
+            row["standard_error"] = error
+    return {"variables": [domain.names[target] for target in query.targets], "rows": rows}

@@ -1,0 +1,106 @@
+"""Estimates of probabilities with their standard errors, from weighted draws or from Markov chains.
+
+Every variance gets what a few more draws of the state could add. A state that was drawn seldom or never so has
+an error of the size that its count leaves open, where the plain formula would give far less, or zero.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiled import FloatArray, FloatMatrix
+from engine.monte_carlo.stopping import Estimate
+
+UNSEEN_DRAWS = 4
+FEWEST_EFFECTIVE_DRAWS = 400
+LARGEST_R_HAT = 1.01
+
+
+class Weighted(NamedTuple):
+    """Sums over independent draws. Weights are counted in units of the largest, which is exp(log_unit)."""
+
+    draws: int
+    usable: int
+    log_unit: float
+    weight: float
+    squared_weight: float
+    sums: FloatArray  # of the weights of the draws in each state
+    squares: FloatArray
+
+    def plus(self, other: "Weighted") -> "Weighted":
+        larger, smaller = (self, other) if self.log_unit >= other.log_unit else (other, self)
+        scale = math.exp(smaller.log_unit - larger.log_unit) if smaller.usable else 0.0
+        return Weighted(
+            self.draws + other.draws,
+            self.usable + other.usable,
+            larger.log_unit,
+            larger.weight + smaller.weight * scale,
+            larger.squared_weight + smaller.squared_weight * scale**2,
+            larger.sums + smaller.sums * scale,
+            larger.squares + smaller.squares * scale**2,
+        )
+
+    @property
+    def log_mean_weight(self) -> float:
+        return self.log_unit + math.log(self.weight / self.draws)
+
+
+def from_weights(tally: Weighted) -> Estimate:
+    """The variance of a ratio of sums: Σ w²·(indicator − p)² / (Σ w)²."""
+    values = np.minimum(tally.sums / tally.weight, 1.0)
+    spread = np.maximum(tally.squares * (1 - 2 * values) + tally.squared_weight * values**2, 0.0)
+    errors = np.minimum(np.sqrt(spread + UNSEEN_DRAWS) / tally.weight, 0.5)
+    effective = tally.weight**2 / tally.squared_weight
+    doubts = []
+    if min(effective, tally.weight * UNSEEN_DRAWS) < FEWEST_EFFECTIVE_DRAWS:
+        doubts.append(
+            f"The answer rests on {effective:,.0f} effective draws, too few to trust its standard errors."
+        )
+    diagnostics: dict[str, float | None] = {
+        "acceptance_rate": tally.usable / tally.draws,
+        "effective_sample_size": effective,
+    }
+    return Estimate(values, errors, diagnostics, doubts)
+
+
+class Stretch(NamedTuple):
+    """Consecutive sweeps of every chain."""
+
+    sweeps: int
+    sums: FloatMatrix  # by state and chain
+
+    def plus(self, other: "Stretch") -> "Stretch":
+        return Stretch(self.sweeps + other.sweeps, self.sums + other.sums)
+
+
+def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
+    """The chains are independent, so the spread of their means gives the error whatever their autocorrelation.
+
+    That holds once each has forgotten its start, which split R-hat tests. Where it fails, the error grows
+    towards the spread of the chains themselves, as their number then tells nothing.
+    """
+    sweeps, sums = first_half.plus(second_half)
+    chains = sums.shape[1]
+    means = sums / sweeps
+    values = means.mean(axis=1).clip(0, 1)
+    variance = values * (1 - values)
+    halves = np.hstack([half.sums / half.sweeps for half in (first_half, second_half)])
+    between = halves.var(axis=1, ddof=1)
+    excess = between / np.maximum((halves * (1 - halves)).mean(axis=1), 1e-9)
+    r_hat = math.sqrt(1 + excess.max())
+    squared_errors = means.var(axis=1, ddof=1) * (excess - (LARGEST_R_HAT**2 - 1)).clip(1 / chains, 1)
+    sampled = squared_errors > 1e-24
+    effective = (variance[sampled] / squared_errors[sampled]).min(initial=sweeps * chains)
+    errors = np.minimum(np.sqrt(squared_errors + UNSEEN_DRAWS / max(effective, 1) ** 2), 0.5)
+    doubts = []
+    if r_hat > LARGEST_R_HAT:
+        doubts.append(
+            f"The chains disagree (R-hat {r_hat:.3g}), so the standard errors were widened and may still be too small."
+        )
+    diagnostics: dict[str, float | None] = {
+        "chains": chains,
+        "r_hat": r_hat,
+        "effective_sample_size": float(effective),
+    }
+    return Estimate(values, errors, diagnostics, doubts)

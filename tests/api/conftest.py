@@ -1,0 +1,57 @@
+"""The Flask app on fakeredis, with files read and jobs run in the test's own process."""
+
+import httpx
+import pytest
+
+from service.app import create_app
+from service.backend import Backend
+from service.files.tasks import TASKS
+from tests.support import EXAMPLES
+from tests.support.fake import fake_store
+from tests.support.processes import ADMIN_TOKEN, Api
+from workers import runner
+from workers.store.queue import Lane
+
+
+class Service:
+    def __init__(self):
+        self.store, self.redis = fake_store()
+        self.working = True
+        self.app = create_app(Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task))
+
+    def _run_file_task(self, task, owner, body, **options):
+        body.seek(0)
+        return TASKS[task](self.store, owner, body.read(), **options)
+
+    def work(self):
+        for lane in Lane:
+            while self.working and (claim := self.store.queue.claim(lane, "worker", 1)):
+                runner.run(self.store, claim._replace(lane=Lane.LONG), lambda: False)
+
+    def client(self, token=ADMIN_TOKEN):
+        return Api("http://bayesd.test", token, transport=httpx.WSGITransport(self.app))
+
+
+@pytest.fixture
+def service():
+    return Service()
+
+
+@pytest.fixture
+def api(service):
+    return service.client()
+
+
+@pytest.fixture
+def stranger(service, api):
+    return service.client(api.post("/v1/users", json={"name": "stranger"}).json()["token"])
+
+
+@pytest.fixture
+def lawn_id(api):
+    return api.upload("networks", (EXAMPLES / "lawn.json").read_bytes())
+
+
+@pytest.fixture
+def chain_id(api):
+    return api.upload("datasets", (EXAMPLES / "chain.csv").read_bytes(), count_column="count")

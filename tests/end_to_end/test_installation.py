@@ -1,0 +1,71 @@
+"""Each way of installing, from nothing, in a new environment outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import EXAMPLES, ROOT
+from tests.support.processes import ADMIN_TOKEN, Api, Launched, eventually, free_port
+
+pytestmark = pytest.mark.install
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A repository of the files as they stand, committed or not."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    folder = tmp_path / "clone"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init"), run(*git, "add", "."), run(*git, "commit", "--no-gpg-sign", "-m", "Snapshot")
+    return folder
+
+
+def test_the_readmes_commands_lead_from_a_clone_to_the_chains_posterior(clone, tmp_path):
+    blocks = re.findall(r"```\w+\n(.*?)```", (clone / "README.md").read_text(), re.DOTALL)
+    start, ask, printed = blocks[:3]
+    port = str(free_port())
+    home = {"XDG_DATA_HOME": str(tmp_path / "data"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    with Launched(["bash", "-c", start], clone, {"BAYESD_PORT": port, "MAKEFLAGS": "", **home}) as server:
+        server.await_url()
+        assert "Compiling" in server.output
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("BAYESD_")}
+        environment |= {"no_proxy": "127.0.0.1", **home}
+        assert run("bash", "-ec", ask.replace(":8000", f":{port}"), cwd=clone, env=environment) == printed
+        server.interrupt()
+        eventually(lambda: not server.family())
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_serves_with_no_redis_on_the_machine(clone, tmp_path, source):
+    requirement = f"git+file://{clone}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
+        (requirement,) = (tmp_path / "dist").glob("*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
+    shutil.rmtree(clone)
+
+    command = [tmp_path / "venv/bin/bayesd", "serve", "--port", "0", "--data-dir", "data"]
+    environment = {"PATH": "", "XDG_CACHE_HOME": str(tmp_path / "cache"), "BAYESD_ADMIN_TOKEN": ADMIN_TOKEN}
+    with Launched(command, tmp_path, environment) as server:
+        api = Api(server.await_url())
+        dataset = api.upload("datasets", (EXAMPLES / "chain.csv").read_bytes(), count_column="count")
+        learnt = api.result("learn", dataset=dataset, score="k2", prior="uniform")
+        assert learnt["structures"][0]["probability"] == pytest.approx(0.303590, abs=1e-6)
+        answer = api.result("query", network=learnt["network"], evidence={"B": "true"})
+        assert answer["marginals"]["C"]["true"] == pytest.approx(91 / 102)

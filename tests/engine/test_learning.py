@@ -1,0 +1,146 @@
+import math
+
+import numpy as np
+import pytest
+
+from engine.control import Control
+from engine.errors import InvalidInput, OutOfTime, TooLarge
+from engine.formats.tables import read_dataset
+from engine.learning import enumeration, exact
+from engine.learning.model import Model
+from engine.learning.observations import observations_of
+from engine.learning.parameters import fit
+from tests.support import EXAMPLES
+from tests.support.structures import brute_force, csv_of, edge_probabilities, learnt
+
+both_methods = pytest.mark.parametrize("method", ["enumeration", "exact"])
+CHAIN = (EXAMPLES / "chain.csv").read_bytes()
+EIGHT_ROWS = csv_of([(0, 0)] * 3 + [(0, 1), (1, 0)] + [(1, 1)] * 3, "AB")
+
+
+def dependent_rows(random, columns, rows):
+    sizes = random.choice([1, 2, 2, 3, 4], columns)
+    data = random.integers(0, 12, (rows, columns))
+    for column in range(1, columns):
+        copied = random.random(rows) < random.random()
+        data[copied, column] = data[copied, random.integers(column)]
+    return (data % sizes).tolist()
+
+
+@both_methods
+def test_the_chain_cannot_be_told_from_its_equivalents(method):
+    result = learnt(CHAIN, method, count_column="count", score="k2", prior="uniform")
+    assert {tuple(map("".join, entry["edges"])) for entry in result["structures"][:3]} == {
+        ("AB", "BC"),
+        ("BA", "CB"),
+        ("BA", "BC"),
+    }
+    assert result["structures"][0]["log_score"] == pytest.approx(-281.446317)
+    assert result["log_evidence"] == pytest.approx(-283.473114)
+
+
+@both_methods
+def test_two_variables_match_the_values_worked_by_hand(method):
+    result = learnt(EIGHT_ROWS, method, prior="uniform")
+    assert edge_probabilities(result)["A", "B"] == pytest.approx(0.286638, abs=1e-6)
+    (forwards,) = [entry for entry in result["structures"] if entry["edges"] == [["A", "B"]]]
+    assert forwards["log_score"] == pytest.approx(-14.081633)
+
+
+@both_methods
+@pytest.mark.parametrize(("count", "dags"), list(enumerate([1, 3, 25, 543, 29_281, 3_781_503], 1)))
+def test_equal_weights_count_the_dags(method, count, dags):
+    sets = np.arange(1 << count)
+    weights = np.where(sets[:, None] >> np.arange(count) & 1, -np.inf, 0.0)
+    log_total = {"enumeration": enumeration, "exact": exact}[method].log_total(sets, weights, Control())
+    assert math.exp(log_total) == pytest.approx(dags, rel=1e-12)
+    assert math.exp(Model(prior="uniform").log_normaliser(count, count)) == pytest.approx(dags, rel=1e-12)
+
+
+@both_methods
+@pytest.mark.parametrize("seed", range(25))
+def test_the_posterior_matches_brute_force(method, seed):
+    random = np.random.default_rng(seed)
+    rows = dependent_rows(random, random.integers(1, 5), random.choice([6, 15, 300]))
+    model = {
+        "score": random.choice(["bdeu", "k2"]),
+        "ess": random.choice([0.3, 1.0, 12.0]),
+        "prior": random.choice(["fair", "uniform"]),
+        "max_parents": [None, None, 0, 1, 2, 9][random.integers(6)],
+    }
+    dags = brute_force(rows, **model)
+    log_evidence = np.logaddexp.reduce([sum(logs) for logs in dags.values()])
+    probabilities = {dag: math.exp(sum(logs) - log_evidence) for dag, logs in dags.items()}
+
+    result = learnt(csv_of(rows), method, top=40, **model)
+    assert result["log_evidence"] == pytest.approx(log_evidence, abs=1e-9)
+    for (parent, child), probability in edge_probabilities(result).items():
+        edge = int(parent[1:]), int(child[1:])
+        assert probability == pytest.approx(
+            sum(p for dag, p in probabilities.items() if edge in dag), abs=1e-10
+        )
+    listed = [
+        frozenset((int(u[1:]), int(v[1:])) for u, v in entry["edges"]) for entry in result["structures"]
+    ]
+    assert len(set(listed)) == len(listed)
+    assert [sum(dags[dag]) for dag in listed] == pytest.approx(sorted(map(sum, dags.values()))[::-1][:40])
+    for dag, entry in zip(listed, result["structures"]):
+        assert (entry["log_score"], entry["log_prior"]) == pytest.approx(dags[dag])
+        assert entry["probability"] == pytest.approx(probabilities[dag])
+
+
+@pytest.mark.parametrize("span", [0.1, 10, 1e3, 1e5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sums_match_enumeration_over_any_span_of_scores(span, seed):
+    random, sets = np.random.default_rng(seed), np.arange(32)
+    barred = (sets[:, None] >> np.arange(5) & 1 == 1) | (random.random((32, 5)) < 0.2) & (sets[:, None] > 0)
+    weights = np.where(barred, -np.inf, -span * random.random((32, 5)))
+    summed, listed = (method.posterior(sets, weights, 30, Control()) for method in (exact, enumeration))
+    assert summed.log_total == pytest.approx(listed.log_total, abs=1e-9)
+    assert summed.edges == pytest.approx(listed.edges, abs=1e-10)
+    assert set(summed.best) == set(listed.best)
+
+
+def test_sixteen_columns_of_noise_give_no_edges_by_default():
+    rows = np.random.default_rng(0).integers(0, 2, (100, 16)).tolist()
+    result = learnt(csv_of(rows))
+    edges = edge_probabilities(result)
+    assert max(edges[u, v] + edges[v, u] for u, v in edges) < 0.5
+    assert (result["max_parents"], result["max_table_cells"]) == (5, 100)
+
+
+def test_a_count_column_stands_for_repeated_rows():
+    rows = [line.split(",") for line in CHAIN.decode().split()[1:]]
+    repeated = csv_of([row[:3] for row in rows[::-1] for _ in range(int(row[3]))], "ABC")
+    assert learnt(repeated) == learnt(CHAIN, count_column="count")
+
+
+def test_threads_do_not_change_the_answer():
+    content = csv_of(dependent_rows(np.random.default_rng(1), 13, 20_000))
+    assert learnt(content, control=Control(threads=3)) == learnt(content)
+
+
+@pytest.mark.parametrize(("score", "expected"), [("k2", 4 / 6), ("bdeu", 3.25 / 4.5)])
+def test_fitted_tables_are_posterior_means(score, expected):
+    observations = observations_of(read_dataset(EIGHT_ROWS)[0], [0, 1], gaps_are_states=False)
+    assert fit(observations, [[], [0]], Model(score)).tables[1][0, 0] == pytest.approx(expected)
+
+
+def test_gaps_become_a_state_or_drop_their_rows():
+    dataset, _ = read_dataset(b"A,B\nx,y\n?,y\nz,\n")
+    assert observations_of(dataset, [0, 1], gaps_are_states=True).domain.states == [
+        ["x", "z", "?"],
+        ["y", "?"],
+    ]
+    assert observations_of(dataset, [0, 1], gaps_are_states=False).total == 1
+    assert observations_of(dataset, [0], gaps_are_states=False).total == 2
+    with pytest.raises(InvalidInput, match="Every row has a gap"):
+        observations_of(read_dataset(b"A,B\n?,y\nz,\n")[0], [0, 1], gaps_are_states=False)
+
+
+def test_too_many_variables_or_too_little_time_is_an_error():
+    content = csv_of([[0] * 7, [1] * 7])
+    with pytest.raises(TooLarge, match="at most 6 variables"):
+        learnt(content, "enumeration")
+    with pytest.raises(OutOfTime):
+        learnt(content, control=Control(time_limit=0))
