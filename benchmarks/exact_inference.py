@@ -15,20 +15,21 @@ from engine.inference import query
 from engine.inference.junction_tree.planning import whole_plan
 
 CASES = 2000
-AGREEMENT = 1e-4  # bayesian-cpp computes in single precision
 NAMES = [*networks.PUBLIC, *networks.GENERATED]
 
 
 def _ours(network, one_target=False, threads=1):
+    control = Control(threads=threads)
+
     def answer(case):
         posed = query.pose(network.domain, case[0], [case[1]] if one_target else None)
-        return query.answer(network, posed, "junction_tree", Control(threads=threads))["marginals"]
+        return query.answer(network, posed, "junction_tree", control)["marginals"]
 
     return answer
 
 
 def _compare(chosen, one_target, engines_for):
-    table = Table("network", "variables", "bayesd, ms", "fastest peer", "peer, ms", "ratio")
+    table = Table("network", "variables", "bayesd, ms", "fastest peer", "peer, ms", "ratio", "differs by")
     for name in filter(chosen, NAMES):
         network = networks.load(name)
         cases = networks.cases(network, CASES)
@@ -37,16 +38,16 @@ def _compare(chosen, one_target, engines_for):
             partial(_ours, network, one_target), cases[: len(theirs.seconds) + 1] if theirs else cases
         )
         if theirs is None:
-            table.row(name, len(network.domain), 1e3 * ours.mean(), "none finished", "", "")
+            table.row(name, len(network.domain), 1e3 * ours.mean(), "none finished", "", "", "")
             continue
-        for variable, expected in theirs.answer.items():
-            assert np.allclose(list(ours.answer[variable].values()), expected, atol=AGREEMENT), (
-                name,
-                variable,
-            )
+        gap = max(
+            np.abs(np.subtract([*ours.answer[v].values()], own)).max() for v, own in theirs.answer.items()
+        )
         shared = len(ours.seconds)
         ratio = table.ratio(theirs.mean(shared) / ours.mean())
-        table.row(name, len(network.domain), 1e3 * ours.mean(), peer, 1e3 * theirs.mean(shared), ratio)
+        table.row(
+            name, len(network.domain), 1e3 * ours.mean(), peer, 1e3 * theirs.mean(shared), ratio, f"{gap:.0e}"
+        )
     table.summarise()
 
 

@@ -49,7 +49,7 @@ def _sumu_scores(dataset):
 def _sumu_edges(posteriors):
     count = len(posteriors)
     has_parent = np.arange(1 << count - 1) >> np.arange(count - 1)[:, None] & 1
-    return np.array([np.insert(has_parent @ row, child, 0) for child, row in enumerate(posteriors)]).T
+    return np.array([np.insert(has_parent @ np.exp(row), child, 0) for child, row in enumerate(posteriors)]).T
 
 
 def exact_posterior(chosen):

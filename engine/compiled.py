@@ -40,7 +40,7 @@ Record = Any  # one element of a structured array; compiled code reads its field
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _loaders: dict[str, Callable[[], Any]] = {}
 
@@ -77,8 +77,22 @@ def kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return load()(*arguments)
 
-    _loaders[f"{function.__module__}.{function.__name__}"] = load
+    _loaders[_full_name(function)] = load
     return cast(Function, call)
+
+
+@functools.cache
+def unchecked(function: Function) -> Function:
+    """A kernel without the check of its arguments' types, which takes microseconds.
+
+    Wrong types would corrupt memory, so pass only the very arguments that the kernel has accepted before.
+    """
+    (compiled,) = _loaders[_full_name(function)]().overloads.values()
+    return cast(Function, compiled.entry_point)
+
+
+def _full_name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 def _numba_type(hint: Any) -> Any:

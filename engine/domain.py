@@ -1,8 +1,10 @@
 """The names of variables and states, and their translation to the integers that the engine uses."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, count
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +30,21 @@ class Domain:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @cached_property
+    def labels(self) -> list[tuple[str, list[tuple[str, int]]]]:
+        """Each variable's name, and each of its states with its place in an array over all states."""
+        return [
+            (name, list(zip(states, count(start))))
+            for name, states, start in zip(self.names, self.states, self.state_start)
+        ]
+
+    def names_of(self, variables: Iterable[int]) -> list[str]:
+        return [self.names[variable] for variable in variables]
+
+    def cells(self, variables: Iterable[int]) -> int:
+        """The size of a joint table."""
+        return math.prod(self.sizes[variable] for variable in variables)
 
     def span(self, variable: int) -> slice:
         return slice(self.state_start[variable], self.state_start[variable + 1])
@@ -64,7 +81,7 @@ class Domain:
 
 
 def repeated(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
+    return [name for name, times in Counter(names).items() if times > 1]
 
 
 def state_name(value: object) -> str:

@@ -92,6 +92,8 @@ class Network:
 
     def intervened(self, settings: Mapping[int, int]) -> "Network":
         """The network in which each given variable is cut from its parents and set to the given state."""
+        if not settings:
+            return self
         parents, tables = list(self.parents), list(self.tables)
         for variable, state in settings.items():
             parents[variable] = ()

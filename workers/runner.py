@@ -45,7 +45,9 @@ def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Ca
     workspace = Workspace(store.records, claim.owner, control)
     try:
         result = KINDS[claim.kind].run(claim.request, workspace)
-        serialised = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
+        serialised = orjson.dumps(
+            result | {"warnings": result.get("warnings", [])}, option=orjson.OPT_SERIALIZE_NUMPY
+        )
         return functools.partial(store.queue.succeed, claim, control.elapsed, serialised, workspace.created)
     except Interrupted:
         return keeper.give_up

@@ -28,6 +28,9 @@ class Workspace:
     control: Control
     created: list[Draft] = field(default_factory=list)
 
+    def name(self, collection: Collection, record_id: str) -> str:
+        return str(self.records.summary(self.owner, collection, record_id)["name"])
+
     def dataset(self, dataset_id: str) -> Dataset:
         return stored.unpack_dataset(self.records.content(self.owner, Collection.DATASETS, dataset_id))
 

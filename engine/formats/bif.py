@@ -5,7 +5,6 @@ tokens would take seconds on the large public networks.
 """
 
 import contextlib
-import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -160,7 +159,7 @@ def _table(
 def _rows(source: _Source, domain: Domain, parents: list[int], keys: list[str], subject: str) -> list[int]:
     """The row that each key, such as "yes, low", stands for."""
     usual: dict[str, int] = {}
-    if not source.quotes and len(keys) == math.prod(domain.sizes[parent] for parent in parents):
+    if not source.quotes and len(keys) == domain.cells(parents):
         spellings = map(", ".join, product(*(domain.states[parent] for parent in parents)))
         usual = dict(zip(spellings, range(len(keys))))
 

@@ -6,16 +6,15 @@ from engine.control import Control
 from engine.errors import ImpossibleEvidence, OutOfTime, TooLarge, in_words, quoted
 from engine.inference import junction_tree
 from engine.inference.evidence import UNOBSERVED, Evidence
-from engine.inference.values import Query
 from engine.network import Network
 
 SEARCH_SECONDS = 10
 
 
-def log_probability(network: Network, evidence: Evidence, control: Control) -> float | None:
+def checked_log_probability(network: Network, evidence: Evidence, control: Control) -> float | None:
     """log P(evidence), or None if its junction tree does not fit. Raises if the evidence is impossible."""
     try:
-        return junction_tree.infer(network, Query([], evidence), control).log_evidence
+        return junction_tree.log_probability(network, evidence, control)
     except TooLarge:
         return None
 
@@ -49,7 +48,7 @@ def conflict(network: Network, evidence: Evidence, control: Control) -> list[int
                     return kept
                 rest = kept[:start] + kept[start + run :]
                 try:
-                    log_probability(network, evidence.keeping(rest), control)
+                    checked_log_probability(network, evidence.keeping(rest), control)
                 except ImpossibleEvidence:
                     kept = rest
     return kept

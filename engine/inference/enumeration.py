@@ -13,7 +13,7 @@ from engine.network import Network
 
 
 def check_size(domain: Domain, query: Query) -> None:
-    cells = math.prod(size for size, seen in zip(domain.sizes, query.evidence.observed) if seen < 0)
+    cells = domain.cells(np.flatnonzero(query.evidence.observed < 0).tolist())
     if cells > limits.ENUMERATION_CELLS:
         raise TooLarge(
             f"Enumeration would sum a joint table of {magnitude(cells)} cells; the limit is "

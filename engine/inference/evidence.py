@@ -14,6 +14,7 @@ UNOBSERVED = -1
 WEIGHTED = -2
 
 _NO_WEIGHTS = np.empty(0)
+_UNCERTAIN = (list, dict)
 
 
 class Evidence(NamedTuple):
@@ -55,7 +56,7 @@ def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
     weights, log_scale = _NO_WEIGHTS, 0.0
     for name, finding in findings.items():
         variable = domain.variable(name)
-        if not isinstance(finding, (list, dict)):
+        if not isinstance(finding, _UNCERTAIN):
             observed[variable] = domain.state(variable, state_name(finding))
             continue
         likelihood = _likelihood(domain, variable, finding)

@@ -21,12 +21,16 @@ def in_names(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
 
 
 def _by_state(domain: Domain, query: Query, values: FloatArray) -> dict[str, dict[str, float]]:
-    names, states, start = domain.names, domain.states, domain.state_start
-    numbers = values[: start[-1]].tolist()
-    return {
-        names[target]: dict(zip(states[target], numbers[start[target] : start[target + 1]]))
-        for target in query.targets
-    }
+    """Plain loops, which take a third of the time of `dict(zip(…))`: on small networks this is the main cost."""
+    table: dict[str, dict[str, float]] = {}
+    numbers: Any = values.data
+    labels = domain.labels
+    for target in query.targets:
+        name, states = labels[target]
+        table[name] = row = {}
+        for state, place in states:
+            row[state] = numbers[place]
+    return table
 
 
 def _joint(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
@@ -39,4 +43,4 @@ def _joint(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
     if answer.errors is not None:
         for row, error in zip(rows, answer.errors[start:].tolist()):
             row["standard_error"] = error
-    return {"variables": [domain.names[target] for target in query.targets], "rows": rows}
+    return {"variables": domain.names_of(query.targets), "rows": rows}

@@ -1,7 +1,7 @@
 """A question about probabilities, from names to names."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from engine import limits
@@ -26,6 +26,9 @@ METHODS: dict[str, Method] = {
     "importance": importance.infer,
     "gibbs": gibbs.infer,
 }
+CELLS_PER_SECOND = 1e8  # a third of what a recent core manages, so that `auto` keeps within its time limit
+
+_DEFAULT_SAMPLING = Sampling()
 
 
 def pose(
@@ -34,7 +37,7 @@ def pose(
     targets: Sequence[str] | None = None,
     do: Mapping[str, Any] | None = None,
     joint: bool = False,
-    sampling: Sampling = Sampling(),  # noqa: B008  (immutable)
+    sampling: Sampling = _DEFAULT_SAMPLING,
 ) -> Query:
     evidence = resolve_evidence(domain, findings)
     interventions = {}
@@ -47,43 +50,63 @@ def pose(
             {v: s for v, s in interventions.items() if evidence.observed[v] == UNOBSERVED}
         )
     if targets is None:
-        return Query((evidence.observed < 0).nonzero()[0].tolist(), evidence, joint, sampling, interventions)
+        unknown = [variable for variable, seen in enumerate(evidence.observed.tolist()) if seen < 0]
+        return Query(unknown, evidence, joint, sampling, interventions)
     return Query(domain.variables(targets), evidence, joint, sampling, interventions)
 
 
 def check_size(domain: Domain, query: Query, method: str) -> None:
     """Refuse what the names and states alone show to be too large."""
     if query.joint:
-        check_joint_size(domain, query.targets, sampled=method != "auto" and method not in EXACT_METHODS)
+        exact = method == "auto" or method in EXACT_METHODS
+        junction_tree.check_joint_size(
+            domain, query.targets, limits.JOINT_CELLS if exact else limits.SAMPLED_JOINT_CELLS
+        )
     if method == "enumeration":
         enumeration.check_size(domain, query)
 
 
-def check_joint_size(domain: Domain, variables: Sequence[int], sampled: bool = False) -> None:
-    cells = math.prod(domain.sizes[variable] for variable in variables)
-    limit = limits.SAMPLED_JOINT_CELLS if sampled else limits.JOINT_CELLS
-    if cells > limit:
-        raise TooLarge(
-            f"The joint table of these {len(variables):,} variables has {magnitude(cells)} cells; the limit "
-            f"{'for sampling ' if sampled else ''}is {magnitude(limit)}. Ask for fewer targets, or for marginals."
-        )
+@contextlib.contextmanager
+def situation(network: Network, query: Query, control: Control) -> Iterator[Network]:
+    """The network after the query's interventions. Impossible evidence inside is raised with its cause."""
+    network = network.intervened(query.interventions)
+    try:
+        yield network
+    except ImpossibleEvidence:
+        raise explained(network, query.evidence, control) from None
 
 
 def answer(network: Network, query: Query, method: str, control: Control) -> dict[str, Any]:
-    if query.interventions:
-        network = network.intervened(query.interventions)
-    if method == "auto":
-        method = "junction_tree"
+    """As if inside `situation`, which would take a third of the time of a small query."""
+    network, warnings = network.intervened(query.interventions), []
     try:
-        found = METHODS[method](network, query, control)
+        if method == "auto":
+            method, found, warnings = _exactly_if_affordable(network, query, control)
+        else:
+            found = METHODS[method](network, query, control)
     except ImpossibleEvidence:
         raise explained(network, query.evidence, control) from None
-    result = {
-        "method": method,
-        "exact": found.report is None,
-        **in_names(network.domain, query, found),
-        "warnings": [],
-    }
+    result = in_names(network.domain, query, found)
+    result["method"], result["exact"], result["warnings"] = method, found.report is None, warnings
     if found.report:
-        result |= {"seed": query.sampling.seed, **found.report._asdict()}
+        warnings += found.report.warnings
+        result |= {
+            "converged": found.report.converged,
+            "diagnostics": found.report.diagnostics,
+            "seed": query.sampling.seed,
+        }
     return result
+
+
+def _exactly_if_affordable(network: Network, query: Query, control: Control) -> tuple[str, Answer, list[str]]:
+    parts = junction_tree.parts_of(network, query, control)
+    cells = sum(part.plan.cells for part in parts)
+    fits = all(part.plan.fits for part in parts)
+    if fits and cells <= CELLS_PER_SECOND * max(control.time_limit, 0.1):
+        return "junction_tree", junction_tree.answer_in_parts(network, query, parts, control), []
+    reason = f"Exact inference takes {magnitude(cells)} cells, too many for the {'time' if fits else 'memory'} limit"
+    try:
+        check_size(network.domain, query, "importance")
+    except TooLarge as error:
+        raise TooLarge(f"{reason}, and sampling cannot stand in. {error.detail}") from None
+    return "importance", importance.infer(network, query, control), [f"{reason}, so this answer is sampled."]

@@ -8,7 +8,7 @@ from engine.compiled import IntArray
 from engine.control import Control, Progress
 from engine.domain import Domain
 from engine.errors import BayesdError
-from engine.inference.conflicts import log_probability
+from engine.inference.conflicts import checked_log_probability
 from engine.inference.naming import in_names
 from engine.inference.values import Answer, Query
 from engine.monte_carlo import stopping
@@ -20,7 +20,7 @@ class Watch:
     def __init__(self, domain: Domain, query: Query, control: Control) -> None:
         self._domain, self._query, self._control = domain, query, control
         self.joint_strides = _joint_strides(domain, query)
-        joint_cells = math.prod(domain.sizes[target] for target in query.targets) if query.joint else 0
+        joint_cells = domain.cells(query.targets) if query.joint else 0
         asked = np.zeros(len(domain), np.bool_)
         asked[query.targets] = True
         uncertain = asked & (query.evidence.observed < 0) & (np.array(domain.sizes) > 1)
@@ -55,7 +55,7 @@ def _joint_strides(domain: Domain, query: Query) -> IntArray:
 def no_usable_draws(network: Network, query: Query, draws: int, control: Control) -> BayesdError:
     """The error to raise, unless the evidence turns out to be impossible, which is raised here."""
     control.time_limit = max(control.time_limit, control.elapsed + 2)
-    log_evidence = log_probability(network, query.evidence, control)
+    log_evidence = checked_log_probability(network, query.evidence, control)
     start = f"None of {draws:,} draws agreed with the evidence."
     if log_evidence is None:
         advice = 'The network is too large to tell if it is rare or impossible. Try "importance", or less evidence.'

@@ -69,13 +69,13 @@ def _add_submit(kind: JobKind) -> None:
 
     def submit(arguments: dict[str, Any], job_request: Request) -> Response:
         store, owner = backend().store, caller().id
-        descriptions = {
-            name: orjson.loads(store.records.description(owner, field.collection, job_request[name]))
+        summaries = {
+            name: store.records.summary(owner, field.collection, job_request[name])
             for name, field in references.items()
             if name in job_request
         }
         seeded = {"seed": secrets.randbits(SEED_BITS)} | job_request
-        lane = kind.check(seeded, descriptions)
+        lane = kind.check(seeded, summaries)
         key = request.headers.get("Idempotency-Key")
         idempotency = (
             jobs.Idempotency(key, orjson.dumps(job_request, option=orjson.OPT_SORT_KEYS)) if key else None

@@ -57,8 +57,8 @@ def add_upload(
 
 def add_list(blueprint: Blueprint, collection: Collection, record: type[Schema]) -> None:
     def list_records(arguments: dict[str, Any]) -> Response:
-        page = backend().store.records.page(caller().id, collection, ["description"], **arguments)
-        items = [orjson.Fragment(description) for _, (description,) in page.rows]
+        page = backend().store.records.page(caller().id, collection, ["summary"], **arguments)
+        items = [orjson.Fragment(summary) for _, (summary,) in page.rows]
         return json_response({"items": items, "next": page.next})
 
     summary = f"List your {collection}, newest first."

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 
+import orjson
 from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
@@ -11,6 +12,7 @@ from engine.formats import stored
 from engine.formats.network_file import NetworkFile
 from engine.formats.networks import WRITERS, read_network
 from engine.formats.tables import read_dataset
+from engine.profile import variable_profile
 from workers.drafts import dataset_draft, network_draft
 from workers.store import Store
 from workers.store.records import Collection
@@ -42,14 +44,19 @@ def upload_network(
 
 
 def export_network(store: Store, owner: str, body: bytes, network_id: str, file_format: str) -> bytes:
-    name = store.records.name(owner, Collection.NETWORKS, network_id)
+    name = store.records.summary(owner, Collection.NETWORKS, network_id)["name"]
     network = stored.unpack_network(store.records.content(owner, Collection.NETWORKS, network_id))
     _, write = WRITERS[file_format]
     return write(NetworkFile(name, network))
 
 
+def describe_variable(store: Store, owner: str, body: bytes, network_id: str, name: str) -> bytes:
+    network = stored.unpack_network(store.records.content(owner, Collection.NETWORKS, network_id))
+    return orjson.dumps(variable_profile(network, network.domain.variable(name)))
+
+
 TASKS: dict[str, Callable[..., bytes]] = {
-    task.__name__: task for task in (upload_dataset, upload_network, export_network)
+    task.__name__: task for task in (upload_dataset, upload_network, export_network, describe_variable)
 }
 
 

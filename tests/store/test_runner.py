@@ -69,4 +69,4 @@ def test_a_result_waits_for_redis_to_come_back(run):
         return {"answer": 42}
 
     job = run(work, meanwhile=lambda _: setattr(run.redis.server, "connected", True))
-    assert (job["result"], job["attempts"]) == ({"answer": 42}, 1)
+    assert (job["result"], job["attempts"]) == ({"answer": 42, "warnings": []}, 1)

@@ -1,5 +1,8 @@
 """The kinds of job. Listing one here gives it a route, validation and an entry in the OpenAPI document."""
 
-from workers.jobs import learn, query
+from workers.jobs import independence, learn, most_probable, next_observation, query, reorder
+from workers.jobs.kind import JobKind
 
-KINDS = {kind.name: kind for kind in (learn.KIND, query.KIND)}
+_MODULES = (learn, query, most_probable, next_observation, independence, reorder)
+
+KINDS: dict[str, JobKind] = {module.KIND.name: module.KIND for module in _MODULES}

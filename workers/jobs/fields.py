@@ -58,16 +58,6 @@ def whole_number(description: str, low: int, high: int, **options: Any) -> field
     return fields.Integer(strict=True, validate=Range(low, high), metadata=about(description), **options)
 
 
-def evidence() -> fields.Dict:
-    description = 'By variable: a state, a list for "one of these", or {state: weight} for a likelihood.'
-    return fields.Dict(keys=fields.String(), load_default=dict, metadata=about(description))
-
-
-def interventions() -> fields.Dict:
-    description = "By variable: the state that it is set to, before conditioning on the evidence."
-    return fields.Dict(keys=fields.String(), load_default=dict, metadata=about(description))
-
-
 def edge_list(description: str) -> fields.List[Any]:
     return fields.List(fields.List(fields.String(), validate=Length(equal=2)), metadata=about(description))
 
@@ -80,6 +70,24 @@ class JobRequest(StrictSchema):
     )
     threads = whole_number("By default, as many as help.", 1, 1024)
     seed = whole_number("Makes the job repeatable. One is drawn if none is given.", 0, 2**63 - 1)
+
+
+class CaseRequest(JobRequest):
+    """A question about one case in a network."""
+
+    network = Reference(Collection.NETWORKS)
+    evidence = fields.Dict(
+        keys=fields.String(),
+        load_default=dict,
+        metadata=about(
+            'By variable: a state, a list for "one of these", or {state: weight} for a likelihood.'
+        ),
+    )
+    do = fields.Dict(
+        keys=fields.String(),
+        load_default=dict,
+        metadata=about("By variable: the state that it is set to, before conditioning on the evidence."),
+    )
 
 
 class JobResult(Schema):

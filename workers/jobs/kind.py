@@ -4,13 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from engine.domain import Domain
 from workers.jobs.fields import JobRequest, JobResult
 from workers.store.queue import Lane
 from workers.workspace import Workspace
 
 Request = dict[str, Any]
 Result = dict[str, Any]
-Descriptions = Mapping[str, dict[str, Any]]  # of the records that a request refers to, by field
+Summaries = Mapping[str, dict[str, Any]]  # of the records that a request refers to, by field
+
+
+def network_domain(summaries: Summaries) -> Domain:
+    return Domain.of(summaries["network"]["variables"])
 
 
 @dataclass(frozen=True)
@@ -19,5 +24,5 @@ class JobKind:
     summary: str
     request: type[JobRequest]
     result: type[JobResult]
-    check: Callable[[Request, Descriptions], Lane]  # in the API: refuse what it can, and pick the first lane
+    check: Callable[[Request, Summaries], Lane]  # in the API: refuse what it can, and pick the first lane
     run: Callable[[Request, Workspace], Result]

@@ -15,7 +15,7 @@ from engine.learning.parameters import fit
 from workers.drafts import network_draft
 from workers.jobs import fields as shared
 from workers.jobs.fields import Choice, about
-from workers.jobs.kind import Descriptions, JobKind, Request, Result
+from workers.jobs.kind import JobKind, Request, Result, Summaries
 from workers.store.queue import Lane
 from workers.store.records import Collection
 from workers.workspace import Workspace
@@ -76,8 +76,8 @@ def _variables(domain: Domain, request: Request) -> list[int]:
     return domain.variables(request.get("variables", domain.names))
 
 
-def check(request: Request, descriptions: Descriptions) -> Lane:
-    dataset = descriptions["dataset"]
+def check(request: Request, summaries: Summaries) -> Lane:
+    dataset = summaries["dataset"]
     for name in request.get("variables", ()):
         _refuse_if_set_aside(name, dataset)
     variables = [
@@ -102,7 +102,7 @@ def _refuse_if_set_aside(name: str, dataset: dict[str, Any]) -> None:
 
 
 def run(request: Request, workspace: Workspace) -> Result:
-    name = f"best structure for {workspace.records.name(workspace.owner, Collection.DATASETS, request['dataset'])}"
+    name = f"best structure for {workspace.name(Collection.DATASETS, request['dataset'])}"
     dataset = workspace.dataset(request["dataset"])
     observations = observations_of(
         dataset, _variables(dataset.domain, request), request.get("missing") == "state"

@@ -11,18 +11,14 @@ from engine.inference.values import Query
 from engine.monte_carlo.stopping import DEFAULT_TOLERANCE, Sampling
 from workers.jobs import fields as shared
 from workers.jobs.fields import about
-from workers.jobs.kind import Descriptions, JobKind, Request, Result
+from workers.jobs.kind import JobKind, Request, Result, Summaries, network_domain
 from workers.store.queue import Lane
-from workers.store.records import Collection
 from workers.workspace import Workspace
 
 
-class QueryRequest(shared.JobRequest):
-    network = shared.Reference(Collection.NETWORKS)
+class QueryRequest(shared.CaseRequest):
     targets = shared.names("The variables asked for. By default, all that are not observed or set.")
     joint = fields.Boolean(load_default=False, metadata=about("Whether to add the targets' joint table."))
-    evidence = shared.evidence()
-    do = shared.interventions()
     method = fields.String(load_default="auto", validate=shared.Choice(["auto", *query.METHODS]))
     tolerance = fields.Float(
         validate=Range(1e-7, 0.5),
@@ -66,8 +62,8 @@ def _pose(domain: Domain, request: Request) -> Query:
     )
 
 
-def check(request: Request, descriptions: Descriptions) -> Lane:
-    domain = Domain.of(descriptions["network"]["variables"])
+def check(request: Request, summaries: Summaries) -> Lane:
+    domain = network_domain(summaries)
     query.check_size(domain, _pose(domain, request), request["method"])
     return Lane.QUICK
 

@@ -42,17 +42,19 @@ class Draft(NamedTuple):
 
     collection: Collection
     id: str
-    description: bytes  # the JSON that the API shows
+    summary: bytes  # JSON, for lists and for checking requests
+    description: bytes  # JSON, with details that only a reader of this one record needs
     content: bytes
 
     @classmethod
-    def of(cls, collection: Collection, description: dict[str, Any], content: bytes) -> "Draft":
+    def of(cls, collection: Collection, summary: dict[str, Any], content: bytes, **details: Any) -> "Draft":
         record_id = collection.new_id()
-        whole = {"id": record_id, **description, "created_at": timestamp(datetime.now(UTC))}
-        return cls(collection, record_id, orjson.dumps(whole), content)
+        summary = {"id": record_id, **summary, "created_at": timestamp(datetime.now(UTC))}
+        return cls(collection, record_id, orjson.dumps(summary), orjson.dumps(summary | details), content)
 
     def staged(self, connection: Connection) -> list[Any]:
-        return [self.collection.value, self.id, self.description, *contents.stage(connection, self.content)]
+        staged = contents.stage(connection, self.content)
+        return [self.collection.value, self.id, self.summary, self.description, *staged]
 
 
 class Page(NamedTuple):
@@ -81,8 +83,8 @@ class Records:
     def description(self, owner: str, collection: Collection, record_id: str) -> bytes:
         return bytes(self.fields(owner, collection, record_id, "description")[0])
 
-    def name(self, owner: str, collection: Collection, record_id: str) -> str:
-        return str(orjson.loads(self.description(owner, collection, record_id))["name"])
+    def summary(self, owner: str, collection: Collection, record_id: str) -> dict[str, Any]:
+        return dict(orjson.loads(self.fields(owner, collection, record_id, "summary")[0]))
 
     def content(self, owner: str, collection: Collection, record_id: str) -> bytes:
         (chunks,) = self.fields(owner, collection, record_id, "chunks")

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.control import Control
-from engine.inference.conflicts import log_probability
+from engine.inference.conflicts import checked_log_probability
 from engine.inference.forward import batches
 from engine.inference.forward.proposal import Proposal
 from engine.inference.sampled import Watch, no_usable_draws
@@ -59,7 +59,7 @@ def estimate(network: Network, query: Query, proposal: Proposal, control: Contro
             raise no_usable_draws(network, query, draws, control)
         if not suspected and draws * work_per_draw >= SUSPICIOUS_WORK:
             suspected = True
-            log_probability(network, query.evidence, control)
+            checked_log_probability(network, query.evidence, control)
         wanted = sampling.samples or 16 * draws
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from engine.compiled import FloatMatrix, StateMatrix
 from engine.control import Control
 from engine.graph.ancestry import with_ancestors
-from engine.inference.conflicts import log_probability
+from engine.inference.conflicts import checked_log_probability
 from engine.inference.evidence import UNOBSERVED
 from engine.inference.forward import batches
 from engine.inference.forward.proposal import weighting
@@ -93,7 +93,7 @@ def _starts(network: Network, query: Query, control: Control) -> StateMatrix:
             if found == CHAINS:
                 return starts
             if not found and call == 1:
-                log_probability(network, evidence, control)
+                checked_log_probability(network, evidence, control)
             if control.time_is_up:
                 break
     raise no_usable_draws(network, query, draws, control)

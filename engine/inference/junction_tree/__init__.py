@@ -4,30 +4,79 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine import limits
 from engine.compiled import FloatArray
 from engine.control import Control
-from engine.inference.junction_tree.planning import Plan, plan_for
-from engine.inference.junction_tree.propagation import WANTED, Run, propagate
+from engine.domain import Domain
+from engine.errors import TooLarge, magnitude
+from engine.inference.evidence import Evidence
+from engine.inference.junction_tree.planning import Part, parts_for, plan_for
+from engine.inference.junction_tree.propagation import IGNORED, WANTED
 from engine.inference.values import Answer, Query
 from engine.network import Network
 
 
 def infer(network: Network, query: Query, control: Control) -> Answer:
-    plan = plan_for(network, query.targets, query.evidence, query.joint)
-    roles = np.zeros(len(network.parents), np.int64)
-    roles[query.targets] = WANTED
-    run, log_evidence = propagate(plan.network, plan.tree, query.evidence, roles, control)
-    if not query.joint:
-        return Answer(run.marginals, log_evidence)
-    return Answer(np.concatenate((run.marginals, _joint(network, plan, run, query.targets))), log_evidence)
+    return answer_in_parts(network, query, parts_of(network, query, control), control)
 
 
-def _joint(network: Network, plan: Plan, run: Run, targets: Sequence[int]) -> FloatArray:
-    """What came down to the first bucket, with its axes put in the order of `targets`."""
-    scope, sizes = plan.outline.scope, plan.network.sizes
-    fixed = {target: scope.fixed[target] for target in targets if scope.fixed[target] >= 0}
-    free = [target for target in targets if target not in fixed]
+def parts_of(network: Network, query: Query, control: Control) -> Sequence[Part]:
+    if query.joint:
+        return [Part(plan_for(network, query.targets, query.evidence, joint=True), query.targets)]
+    return parts_for(network, query.targets, query.evidence, control)
+
+
+def answer_in_parts(network: Network, query: Query, parts: Sequence[Part], control: Control) -> Answer:
+    probabilities = None
+    for plan, targets in parts:
+        propagator = plan.propagator(control.threads)
+        roles = propagator.roles
+        if 2 * len(targets) > len(roles):  # quicker than picking them out
+            roles.fill(WANTED)
+        else:
+            roles.fill(IGNORED)
+            roles[targets] = WANTED
+        log_evidence = propagator.run(query.evidence, control)
+        if probabilities is None:
+            probabilities = propagator.state.marginals.copy()
+            continue
+        control.check()
+        for span in map(network.domain.span, targets):
+            probabilities[span] = propagator.state.marginals[span]
+    assert probabilities is not None
+    if query.joint:
+        came_down = propagator.state.messages[plan.tree.message_cells :]
+        probabilities = np.concatenate((probabilities, _joint_table(network.domain, parts[0], came_down)))
+    return Answer(probabilities, log_evidence)
+
+
+def log_probability(network: Network, evidence: Evidence, control: Control) -> float:
+    propagator = plan_for(network, [], evidence).propagator(control.threads)
+    propagator.roles.fill(IGNORED)
+    return propagator.run(evidence, control)
+
+
+def joint(network: Network, variables: Sequence[int], evidence: Evidence, control: Control) -> FloatArray:
+    """Their joint posterior, flat, the last variable changing fastest."""
+    check_joint_size(network.domain, variables)
+    answer = infer(network, Query(variables, evidence, joint=True), control)
+    return answer.probabilities[network.domain.state_start[-1] :]
+
+
+def check_joint_size(domain: Domain, variables: Sequence[int], limit: int = limits.JOINT_CELLS) -> None:
+    if (cells := domain.cells(variables)) > limit:
+        raise TooLarge(
+            f"The joint table of these {len(variables):,} variables has {magnitude(cells)} cells; the limit "
+            f"is {magnitude(limit)}. Ask for fewer variables, or for marginals."
+        )
+
+
+def _joint_table(domain: Domain, part: Part, came_down: FloatArray) -> FloatArray:
+    """What came down to the first bucket, with its axes put in the order of the targets."""
+    scope, sizes = part.plan.outline.scope, part.plan.network.sizes
+    fixed = {target: scope.fixed[target] for target in part.targets if scope.fixed[target] >= 0}
+    free = [target for target in part.targets if target not in fixed]
     axes = sorted(free, key=scope.positions.__getitem__)
-    cells = run.messages[plan.tree.message_cells :][: sizes[axes].prod()] if free else np.ones(1)
+    cells = came_down[: domain.cells(axes)] if free else np.ones(1)
     table = cells.reshape(sizes[axes]).transpose([axes.index(target) for target in free])
-    return network.domain.with_fixed(targets, fixed, table / table.sum())
+    return domain.with_fixed(part.targets, fixed, table / table.sum())

@@ -29,10 +29,8 @@ class Elimination(NamedTuple):
     room: IntArray
 
 
-def best_order(
-    graph: WordMatrix, sizes: FloatArray, stages: IntArray, steps_per_cell: float
-) -> tuple[IntArray, float]:
-    """The best order found, and the cells of its cliques, searching longer the larger those are.
+def best_order(graph: WordMatrix, sizes: FloatArray, stages: IntArray, steps_per_cell: float) -> IntArray:
+    """The order found with the fewest clique cells, searching longer the more there are.
 
     Effort is counted in steps and not in time, so the same network always gets the same order.
     """
@@ -40,7 +38,7 @@ def best_order(
     ones = np.ones(count)
     best, best_cells, steps = _trial(graph, sizes, stages, sizes, ones, 0.0, math.inf)
     if steps + STEPS_PER_TRIAL > best_cells * steps_per_cell:
-        return best, best_cells
+        return best
 
     random = np.random.default_rng(0)
     plain = [(ones, 0.0), (ones, 1.0), (ones, 0.3)]
@@ -61,7 +59,7 @@ def best_order(
         steps, trials = steps + spent, trials + 1
         if cells < best_cells:
             best, best_cells, favourite = order, cells, (fill_weights, handicaps, size_power)
-    return best, best_cells
+    return best
 
 
 def _trial(

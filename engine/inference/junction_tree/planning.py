@@ -1,19 +1,27 @@
-"""Which tree answers a question: the network's own, planned once, or a smaller one made for the question."""
+"""Which trees answer a question: the network's own, planned once, or smaller ones made for the question.
 
+A tree made for the question leaves out every variable that is not an ancestor of a target or of the evidence, and
+has no axis for what was observed.
+"""
+
+import math
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import limits
 from engine.compiled import BoolArray, IntArray
+from engine.control import Control
 from engine.errors import TooLarge, magnitude
 from engine.graph.ancestry import with_ancestors
 from engine.inference.evidence import UNOBSERVED, Evidence
 from engine.inference.junction_tree import tree
 from engine.inference.junction_tree.ordering import best_order
+from engine.inference.junction_tree.propagator import Propagator, is_small
 from engine.network import FlatNetwork, Network
 
 # Steps of search for a better order, per cell that it might save.
@@ -21,7 +29,7 @@ KEPT_PLAN_EFFORT = 8.0
 ONE_OFF_EFFORT = 0.5
 # What making a plan costs, in the time of one clique cell.
 PLAN_CELLS = 30_000
-PLAN_CELLS_PER_VARIABLE = 700
+PLAN_CELLS_PER_VARIABLE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +49,30 @@ class Plan:
     def fits(self) -> bool:
         return self.bytes <= limits.INFERENCE_BYTES
 
-    @cached_property
-    def tree(self) -> tree.Tree:
+    def require_fit(self) -> None:
         if not self.fits:
             raise TooLarge(
-                f"The junction tree for this question has {magnitude(self.cells)} cells and needs "
+                f"Exact inference for this question takes a tree of {magnitude(self.cells)} cells and needs "
                 f"{magnitude(self.bytes / 2**30)} GB; the limit is {limits.INFERENCE_BYTES >> 30} GB. "
                 "Ask about fewer variables, or use a sampling method."
             )
+
+    @cached_property
+    def tree(self) -> tree.Tree:
+        self.require_fit()
         return tree.lay_out(self.network, self.outline)
+
+    def propagator(self, threads: int) -> Propagator:
+        return self._kept_propagator or Propagator(self.network, self.tree, threads)
+
+    @cached_property
+    def _kept_propagator(self) -> Propagator | None:
+        return Propagator(self.network, self.tree) if is_small(self.tree) else None
+
+
+class Part(NamedTuple):
+    plan: Plan
+    targets: Sequence[int]
 
 
 _whole_plans: weakref.WeakKeyDictionary[Network, Plan] = weakref.WeakKeyDictionary()
@@ -60,39 +83,53 @@ def whole_plan(network: Network) -> Plan:
     plan = _whole_plans.get(network)
     if plan is None:
         flat = network.flat
-        scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED), ())
+        scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED))
         plan = _whole_plans[network] = searched_plan(flat, scope, KEPT_PLAN_EFFORT)
     return plan
+
+
+def parts_for(network: Network, targets: Sequence[int], evidence: Evidence, control: Control) -> list[Part]:
+    """One tree for all the targets' marginals; or, if that is cheaper, one for each that has none below it.
+
+    Most of a tree's size can come from joining the parents of unobserved variables, which only their own
+    marginals need.
+    """
+    plan = whole_plan(network)
+    if plan.outline.cells < PLAN_CELLS:
+        return [Part(plan, targets)]
+    plan = plan_for(network, targets, evidence)
+    budget = plan.cells if plan.fits else math.inf
+    if (
+        len(targets) > 1
+        and budget > 10 * PLAN_CELLS
+        and (parts := _split(network, targets, evidence, budget, control))
+    ):
+        return parts
+    return [Part(plan, targets)]
 
 
 def plan_for(
     network: Network, targets: Sequence[int], evidence: Evidence, joint: bool = False, last: bool = False
 ) -> Plan:
-    """A plan for the targets' marginals; also for their `joint`; or with the targets eliminated `last`."""
-    whole = None if joint or last else whole_plan(network)
-    if whole and whole.cells < PLAN_CELLS:
-        return whole
+    """One plan for the targets' marginals; also for their `joint`; or with the targets eliminated `last`."""
     flat = network.flat
     relevant = with_ancestors(flat, evidence.observed != UNOBSERVED, targets)
-    planning_cells = PLAN_CELLS + PLAN_CELLS_PER_VARIABLE * np.count_nonzero(relevant)
-    if whole and whole.cells < planning_cells:
+    if joint or last:
+        scope = _scope(flat, relevant, evidence.observed, targets if joint else ())
+        plan = searched_plan(flat, scope, ONE_OFF_EFFORT, targets if last else ())
+        return plan if plan.fits else searched_plan(flat, scope, KEPT_PLAN_EFFORT, targets if last else ())
+    whole, planning_cells = whole_plan(network), _planning_cells(relevant)
+    if whole.cells < planning_cells:
         return whole
-    scope = _scope(flat, relevant, evidence.observed, targets if joint else ())
-    if whole is None:
-        return searched_plan(flat, scope, ONE_OFF_EFFORT, targets if last else ())
+    scope = _scope(flat, relevant, evidence.observed)
     order = whole.outline.scope.variables
     order = np.concatenate((order[:1], order[1:][relevant[order[1:]]]))
     pruned = Plan(flat, tree.outline(flat, tree.scope_of(order, scope.fixed, scope.joint)))
-    if pruned.cells > 0.7 * whole.cells and whole.fits:
+    if pruned.cells + planning_cells / 2 > 0.9 * whole.cells and whole.fits:
         return whole
     if pruned.cells < planning_cells:
         return pruned
     return min(pruned, searched_plan(flat, scope, ONE_OFF_EFFORT), key=lambda plan: plan.cells)
-
-
-def _scope(network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint: Sequence[int]) -> tree.Scope:
-    variables = np.concatenate(([tree.NONE], relevant.nonzero()[0]))
-    return tree.scope_of(variables, np.where(network.sizes == 1, 0, observed), np.array(joint, np.int64))
 
 
 def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:
@@ -100,7 +137,45 @@ def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: 
     stages = np.ones(len(sizes), np.int64)
     stages[scope.positions[np.array(last, np.int64)]] = 2
     sizes[tree.JOINT], stages[tree.JOINT] = 1, 0
-    order, _ = best_order(tree.moral_graph(network, scope), sizes, stages, effort)
+    order = best_order(tree.moral_graph(network, scope), sizes, stages, effort)
     return Plan(
         network, tree.outline(network, tree.scope_of(scope.variables[order], scope.fixed, scope.joint))
     )
+
+
+def _split(
+    network: Network, targets: Sequence[int], evidence: Evidence, budget: float, control: Control
+) -> list[Part] | None:
+    flat, observed = network.flat, evidence.observed != UNOBSERVED
+    left = np.zeros(len(observed), np.bool_)
+    left[targets] = True
+    groups, cells = [], 0.0
+    # Targets that are ancestors of the evidence are in every tree, so they come last.
+    order = flat.order[::-1][with_ancestors(flat, observed)[flat.order[::-1]].argsort(kind="stable")]
+    for variable in order.tolist():
+        if left[variable]:
+            relevant = with_ancestors(flat, observed, [variable])
+            groups.append((variable, np.flatnonzero(relevant & left).tolist()))
+            left &= ~relevant
+            cells += _planning_cells(relevant)
+            if 4 * cells > budget:
+                return None
+    parts = []
+    for variable, members in groups if len(groups) > 1 else ():
+        control.check()
+        parts.append(Part(plan_for(network, [variable], evidence), members))
+        cells += parts[-1].plan.cells
+        if cells > budget or not parts[-1].plan.fits:
+            return None
+    return parts
+
+
+def _planning_cells(relevant: BoolArray) -> float:
+    return PLAN_CELLS + PLAN_CELLS_PER_VARIABLE * int(np.count_nonzero(relevant))
+
+
+def _scope(
+    network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint: Sequence[int] = ()
+) -> tree.Scope:
+    variables = np.concatenate(([tree.NONE], relevant.nonzero()[0]))
+    return tree.scope_of(variables, np.where(network.sizes == 1, 0, observed), np.array(joint, np.int64))

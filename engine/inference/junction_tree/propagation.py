@@ -5,29 +5,19 @@ starts again in logarithms. Threads take tasks from one list in order, and no tw
 the answer is the same on any number of threads.
 """
 
-import functools
 import math
-import threading
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import limits
 from engine.compiled import FloatArray, IntArray, Record, helper, kernel
-from engine.control import Control
-from engine.errors import ImpossibleEvidence
 from engine.inference.evidence import UNOBSERVED, Evidence, state_weight
 from engine.inference.junction_tree import blocks
-from engine.inference.junction_tree.tree import BLOCK_CELLS, CONSTANT, CONTIGUOUS, JOINT, NONE, Tree
+from engine.inference.junction_tree.tree import CONSTANT, CONTIGUOUS, JOINT, NONE, Tree
 from engine.intrinsics import atomic_increment, atomic_read, yield_core
-from engine.network import FlatNetwork
 
 SAFE_PRODUCT = 1e-280
-SMALL_TREE_CELLS = 50_000  # below this, waking a second thread costs more than it saves
-CELLS_PER_CALL = 1e8
-KEPT_CELLS = 2**25  # fresh memory costs a page fault every few hundred cells, so this much is reused
-ROOM_CELLS = max(BLOCK_CELLS, limits.STATES)
 
 IGNORED, WANTED, MAXIMISED = range(3)  # what is asked of a variable
 NEXT_TASK, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = (
@@ -61,80 +51,12 @@ class Run(NamedTuple):
     marginals: FloatArray
 
 
-class _Memory(threading.local):
-    cells = np.empty(0)
-
-    def take(self, count: int) -> FloatArray:
-        if count > KEPT_CELLS:
-            return np.empty(count)
-        if count > len(self.cells):
-            self.cells = np.empty(count)
-        return self.cells
-
-
-_memory = _Memory()
-
-
-def propagate(
-    network: FlatNetwork,
-    tree: Tree,
-    evidence: Evidence,
-    roles: IntArray,
-    control: Control,
-    logs: bool = False,
-) -> tuple[Run, float]:
-    """The finished run, whose messages last until this thread's next, and log P(evidence).
-
-    Variables that are MAXIMISED, not summed, need `logs` and the last places in the order.
-    """
-    threads = control.threads if tree.message_cells > SMALL_TREE_CELLS else 1
-    run = Run(
-        _logarithms(network.tables) if logs else network.tables,
-        logs,
-        evidence,
-        roles,
-        np.empty(len(tree.buckets), STATUS),
-        np.zeros(FINISHED_TASKS + len(tree.buckets), np.int64),
-        _memory.take(2 * tree.message_cells + threads * ROOM_CELLS),
-        np.zeros(network.state_start[-1]),
-    )
-    if tree.message_cells <= SMALL_TREE_CELLS // 100:
-        log_evidence = _work(tree, run, True, len(tree.tasks), 0)
-    else:
-        log_evidence = _work_in_stages(tree, run, threads, control)
-    if math.isnan(log_evidence):
-        return propagate(network, tree, evidence, roles, control, logs=True)
-    if log_evidence == -math.inf:
-        raise ImpossibleEvidence
-    return run, log_evidence + evidence.log_scale
-
-
-def _logarithms(values: FloatArray) -> FloatArray:
-    with np.errstate(divide="ignore"):
-        return np.log(values)
-
-
-def _work_in_stages(tree: Tree, run: Run, threads: int, control: Control) -> float:
-    cells_before = tree.tasks["cells_before"]
-    stage_cells = CELLS_PER_CALL / 20 if run.logs else CELLS_PER_CALL
-    if threads == 1 and cells_before[-1] < stage_cells:
-        return _work(tree, run, True, len(tree.tasks), 0)
-    _work(tree, run, True, 0, 0)
-    end = 0
-    while end < len(tree.tasks):
-        control.report(cells_before[end] / cells_before[-1], "propagating")
-        run.counters[NEXT_TASK] = end
-        end = int(cells_before.searchsorted(cells_before[end] + stage_cells))
-        control.map(functools.partial(_work, tree, run, False, end), range(threads))
-    return _work(tree, run, False, end, 0)
-
-
 @kernel
-def _work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
+def work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
     """Do tasks up to `end`. After the last, the value is log P(evidence), or NaN if logarithms are needed."""
     if prepare:
         _prepare(tree, run)
-    room = run.messages[2 * tree.message_cells + thread * ROOM_CELLS :]
+    room = run.messages[2 * tree.message_cells + thread * tree.room_cells :]
     while True:
         index = atomic_increment(run.counters, NEXT_TASK)
         if index >= end:
@@ -159,6 +81,8 @@ def _work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
 
 @helper
 def _prepare(tree: Tree, run: Run) -> None:
+    for index in range(len(run.counters)):
+        run.counters[index] = 0
     for position in range(len(tree.buckets)):
         bucket, status = tree.buckets[position], run.statuses[position]
         status.scale = 0.0 if run.logs else 1.0
@@ -166,8 +90,11 @@ def _prepare(tree: Tree, run: Run) -> None:
             status.silent = status.wanted = True
             continue
         role = run.roles[bucket.variable]
-        status.wanted = role == WANTED
-        status.silent = role != MAXIMISED and run.evidence.observed[bucket.variable] == UNOBSERVED
+        seen = run.evidence.observed[bucket.variable]
+        status.wanted = role == WANTED and seen < 0
+        status.silent = role != MAXIMISED and seen == UNOBSERVED
+        for state in range(bucket.states):
+            run.marginals[bucket.state_start + state] = state == seen
         tables = 0
         for entry in tree.inputs[bucket.first_input : bucket.end_input]:
             if entry.child == NONE:
@@ -277,7 +204,7 @@ def _distribute(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
         atomic_increment(run.counters, FINISHED_TASKS + task.bucket)
         == bucket.collections + bucket.distributions
     ):
-        total = blocks.total(marginal)  # one, but for rounding
+        total = blocks.total(marginal) or 1.0  # one, but for rounding
         for state in range(bucket.states):
             marginal[state] /= total
 

@@ -48,6 +48,7 @@ class Tree(NamedTuple):
     tasks: Tasks  # all collections, leaves first; then all distributions, roots first
     collections: int
     message_cells: int
+    room_cells: int  # for any one block, rounded up so that threads share no cache line
 
 
 class Scope(NamedTuple):
@@ -100,6 +101,7 @@ def lay_out(network: FlatNetwork, shape: Outline) -> Tree:
         np.empty(collections + buckets["distributions"].sum(), TASK),
         collections,
         int(shape.message_cells),
+        int(buckets["block"].max()) + 16,
     )
     _link(network, shape.scope, shape.separators, tree, np.zeros(3 * len(buckets), np.int64))
     return tree

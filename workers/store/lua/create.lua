@@ -1,7 +1,7 @@
 #!lua
-local owner, collection, id, description, staging, chunks, last_chunk = unpack(ARGV)
+local owner, collection, id, summary, description, staging, chunks, last_chunk = unpack(ARGV)
 if not is_staged(staging, chunks) then
   return 0
 end
-create(owner, collection, id, description, staging, chunks, last_chunk)
+create(owner, collection, id, summary, description, staging, chunks, last_chunk)
 return 1

@@ -32,9 +32,9 @@ local function register(owner, collection, id)
     'format', FORMAT, 'owner', owner, 'collection', collection, 'sequence', sequence)
 end
 
-local function create(owner, collection, id, description, staging, chunks, last_chunk)
+local function create(owner, collection, id, summary, description, staging, chunks, last_chunk)
   register(owner, collection, id)
-  redis.call('HSET', key('record', id), 'description', description)
+  redis.call('HSET', key('record', id), 'summary', summary, 'description', description)
   attach(id, staging, chunks, last_chunk)
 end
 

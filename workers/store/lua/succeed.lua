@@ -1,17 +1,17 @@
 #!lua
--- After the result come the records that the job made, six arguments each. Returns 0 if a staging key is gone.
+-- After the result come the records that the job made, seven arguments each. Returns 0 if a staging key is gone.
 local id, fence, seconds, staging, chunks, last_chunk = unpack(ARGV, 1, 6)
 if not holds(id, fence) then
   return 1
 end
-for first = 1, #ARGV, 6 do
-  if not is_staged(ARGV[first + 3], ARGV[first + 4]) then
+for last = 6, #ARGV, 7 do
+  if not is_staged(ARGV[last - 2], ARGV[last - 1]) then
     return 0
   end
 end
 local owner = redis.call('HGET', key('record', id), 'owner')
-for first = 7, #ARGV, 6 do
-  create(owner, unpack(ARGV, first, first + 5))
+for first = 7, #ARGV, 7 do
+  create(owner, unpack(ARGV, first, first + 6))
 end
 attach(id, staging, chunks, last_chunk)
 update(id, 'compute_seconds', seconds)
