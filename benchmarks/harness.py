@@ -7,7 +7,8 @@ import time
 from typing import Any, NamedTuple
 
 MEMORY_BYTES = 12 * 2**30
-LONGEST_SECONDS = 60
+LONGEST_SECONDS = 45
+SLOW_SECONDS = 10
 TIMED_SECONDS = 1.0
 
 
@@ -36,7 +37,7 @@ def isolated(function, seconds=LONGEST_SECONDS):
 
 class Timing(NamedTuple):
     seconds: list[float]  # for each case that there was time for
-    answer: Any  # to the first of them
+    answer: Any  # to the very first case
     peak_bytes: int
 
     def mean(self, cases=None):
@@ -44,20 +45,21 @@ class Timing(NamedTuple):
 
 
 def timed(prepare, cases, seconds=LONGEST_SECONDS, budget=TIMED_SECONDS):
-    """`prepare()` gives the function to time. The first case warms it up, and the rest are timed."""
+    """`prepare()` gives the function to time. The first case warms it up, unless it is slow; the rest are timed."""
 
     def run():
         answer = prepare()
-        answer(cases[0])
         times, answers = [], []
-        for case in cases[1:]:
+        for case in cases:
             start = time.perf_counter()
             found = answer(case)
             times.append(time.perf_counter() - start)
             answers = answers or [found]
-            if sum(times) > budget:
+            if sum(times[1:]) > budget or times[0] > SLOW_SECONDS:
                 break
-        return Timing(times, answers[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+        return Timing(
+            times[1:] or times, answers[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        )
 
     return isolated(run, seconds)
 

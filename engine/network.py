@@ -3,10 +3,10 @@
 import graphlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Network:
     domain: Domain
     parents: Sequence[Sequence[int]]
     tables: Sequence[FloatMatrix]
+    plans: dict[type, Any] = field(default_factory=dict)  # what methods work out once, by its type
 
     @cached_property
     def order(self) -> list[int]:

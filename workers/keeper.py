@@ -36,6 +36,7 @@ class Keeper(threading.Thread):
         self._reason: Reason | None = None
         self.computed = threading.Event()
         self.ended = threading.Event()
+        self._share_cores(claim.jobs_on_machine)
 
     def run(self) -> None:
         renewed, deadline = 0.0, None
@@ -43,7 +44,9 @@ class Keeper(threading.Thread):
             if time.monotonic() > renewed + RENEWAL_SECONDS:
                 renewed = time.monotonic()
                 with contextlib.suppress(Unavailable):
-                    if not self._queue.keep(self._claim, self._progress()):
+                    if jobs := self._queue.keep(self._claim, self._progress()):
+                        self._share_cores(jobs)
+                    else:
                         self._reason = Reason.NOT_OURS
             if self.computed.is_set():
                 continue
@@ -64,6 +67,11 @@ class Keeper(threading.Thread):
             self._queue.hand_back(self._claim, self._claim.lane)
         elif self._reason is Reason.OVERDUE:
             self._queue.fail(self._claim, self._control.elapsed, self._control.out_of_time())
+
+    def _share_cores(self, jobs: int) -> None:
+        """Threads that must wait for a core slow a job down, so the jobs on a machine divide them."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._control.threads = min(self._claim.request.get("threads", cores), max(1, cores // jobs))
 
     def _own_reason(self) -> Reason | None:
         if self._shutting_down():

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import os
 import time
 from collections.abc import Callable
 
@@ -22,13 +21,8 @@ RETRY_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run(store: Store, claim: Claim, shutting_down: Callable[[], bool]) -> None:
-    cores = usable_cores()
-    control = Control(claim.request["time_limit"], min(claim.request.get("threads", cores), cores))
+    control = Control(claim.request["time_limit"])
     keeper = Keeper(store.queue, claim, control, shutting_down)
     keeper.start()
     try:

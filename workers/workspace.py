@@ -11,11 +11,17 @@ from engine.network import Network
 from workers.store.records import Collection, Draft, Records
 
 CACHE_BYTES = 512 * 2**20
-PLAN_BYTES_PER_VARIABLE = 16_000  # a plan lives as long as its network, so it counts towards the cache
+# A plan lives as long as its network, so it counts towards the cache.
+PLAN_BYTES = 4_000_000
+PLAN_BYTES_PER_VARIABLE = 16_000
 
 
 def _footprint(network: Network) -> int:
-    return 2 * sum(table.nbytes for table in network.tables) + PLAN_BYTES_PER_VARIABLE * len(network.tables)
+    return (
+        PLAN_BYTES
+        + 2 * sum(table.nbytes for table in network.tables)
+        + PLAN_BYTES_PER_VARIABLE * len(network.tables)
+    )
 
 
 _networks: LRUCache[str, Network] = LRUCache(CACHE_BYTES, getsizeof=_footprint)

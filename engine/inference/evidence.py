@@ -14,7 +14,6 @@ UNOBSERVED = -1
 WEIGHTED = -2
 
 _NO_WEIGHTS = np.empty(0)
-_UNCERTAIN = (list, dict)
 
 
 class Evidence(NamedTuple):
@@ -56,10 +55,10 @@ def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
     weights, log_scale = _NO_WEIGHTS, 0.0
     for name, finding in findings.items():
         variable = domain.variable(name)
-        if not isinstance(finding, _UNCERTAIN):
-            observed[variable] = domain.state(variable, state_name(finding))
+        if type(finding) is str:
+            observed[variable] = domain.state(variable, finding)
             continue
-        likelihood = _likelihood(domain, variable, finding)
+        likelihood = _likelihood(domain, variable, finding if isinstance(finding, list | dict) else [finding])
         log_scale += math.log(likelihood.max())
         if np.count_nonzero(likelihood) == 1:
             observed[variable] = likelihood.argmax()

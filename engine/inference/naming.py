@@ -23,8 +23,7 @@ def in_names(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
 def _by_state(domain: Domain, query: Query, values: FloatArray) -> dict[str, dict[str, float]]:
     """Plain loops, which take a third of the time of `dict(zip(…))`: on small networks this is the main cost."""
     table: dict[str, dict[str, float]] = {}
-    numbers: Any = values.data
-    labels = domain.labels
+    numbers, labels = values.tolist(), domain.labels
     for target in query.targets:
         name, states = labels[target]
         table[name] = row = {}

@@ -40,6 +40,7 @@ class Claim(NamedTuple):
     request: dict[str, Any]
     lane: Lane
     fence: str  # only the latest claim's fence can change the job
+    jobs_on_machine: int
 
 
 class Queue:
@@ -51,13 +52,13 @@ class Queue:
         job = self._connection.run("claim", lane.value, _holder(worker, process), fence, LEASE_SECONDS * 1000)
         if job is None:
             return None
-        job_id, owner, kind, request = job
-        return Claim(job_id.decode(), owner.decode(), kind.decode(), orjson.loads(request), lane, fence)
+        job_id, owner, jobs, kind, request = job
+        return Claim(job_id.decode(), owner.decode(), kind.decode(), orjson.loads(request), lane, fence, jobs)
 
-    def keep(self, claim: Claim, progress: dict[str, Any] | None) -> bool:
-        """Renew the lease. False if the job was cancelled, deleted or given to another worker."""
+    def keep(self, claim: Claim, progress: dict[str, Any] | None) -> int:
+        """Renew the lease, and count the jobs on this machine. 0 if this one is no longer ours."""
         shown = orjson.dumps(progress, option=orjson.OPT_SERIALIZE_NUMPY) if progress else ""
-        return bool(self._connection.run("keep", claim.id, claim.fence, LEASE_SECONDS * 1000, shown))
+        return int(self._connection.run("keep", claim.id, claim.fence, LEASE_SECONDS * 1000, shown))
 
     def succeed(self, claim: Claim, seconds: float, result: bytes, created: Sequence[Draft] = ()) -> None:
         arguments: list[Any] = [*contents.stage(self._connection, result)]

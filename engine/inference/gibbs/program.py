@@ -6,19 +6,42 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.compiled import IndexArray, IntArray, record_type
+from engine.compiled import IndexArray, IntArray, Record, record_type
 from engine.inference.evidence import Evidence
 from engine.inference.gibbs.blocking import Block
-from engine.inference.junction_tree.tree import NONE
+from engine.inference.junction_tree.tasks import NONE
+from engine.inference.junction_tree.tree import Tree
 from engine.network import Network
 
 SAFE_PRODUCT = 1e-200
-MOST_MESSAGES = 12
+MOST_MESSAGES = 12  # whose product is taken without logarithms
 
-# `clique` and `message` are rows of the chains' scratch; a step that `records` adds to the estimate.
-STEP = record_type("variable states separator clique message first_input end_input logs records")
-# `child` is the step that sends the message, counted within the block, or NONE for a table.
-INPUT = record_type("child start stride offsets first_neighbour end_neighbour")
+
+class Step(NamedTuple):
+    """One variable of a block, with its bucket."""
+
+    variable: int
+    states: int
+    separator: int  # in cells
+    clique: int  # a row of the chains' scratch
+    message: int  # likewise, or NONE for a root
+    first_input: int
+    end_input: int
+    logs: bool
+    records: bool  # whether it adds to the estimate; a variable may be in several blocks
+
+
+class Input(NamedTuple):
+    child: int  # the step that sends the message, counted within the block; NONE for a table
+    start: int
+    stride: int
+    offsets: int
+    first_neighbour: int
+    end_neighbour: int
+
+
+STEP = record_type(" ".join(Step._fields))
+INPUT = record_type(" ".join(Input._fields))
 NEIGHBOUR = record_type("variable stride")  # one outside the block, whose state picks the part of a table
 
 
@@ -33,14 +56,38 @@ class Program(NamedTuple):
 
 
 def program_for(network: Network, evidence: Evidence, blocks: Sequence[Block]) -> Program:
-    flat = network.flat
-    block_start, offsets = [0], [np.empty(0, np.uint32)]
-    steps: list[tuple[int, ...]] = []
-    inputs: list[tuple[int, ...]] = []
-    neighbours: list[tuple[int, int]] = []
-    recorded: set[int] = set()
-    scratch_rows = offset_count = work = 0
+    builder = _Builder(network, evidence)
     for block in blocks:
+        builder.add_block(block)
+    return builder.program()
+
+
+class _Builder:
+    def __init__(self, network: Network, evidence: Evidence) -> None:
+        self._network, self._observed = network, evidence.observed
+        self._block_start = [0]
+        self._steps: list[Step] = []
+        self._inputs: list[Input] = []
+        self._neighbours: list[tuple[int, int]] = []
+        self._offsets = [np.empty(0, np.uint32)]
+        self._offset_count = 0
+        self._recorded: set[int] = set()
+
+    def program(self) -> Program:
+        steps = np.array(self._steps, STEP)
+        cells = steps["states"] * steps["separator"]
+        passes = (steps["end_input"] - steps["first_input"] + 1) * np.where(steps["logs"], 10, 1)
+        return Program(
+            np.array(self._block_start),
+            steps,
+            np.array(self._inputs, INPUT),
+            np.array(self._neighbours, NEIGHBOUR),
+            np.concatenate(self._offsets),
+            int((steps["clique"] + cells + steps["separator"]).max(initial=0)),
+            int((cells * passes + 8 * steps["states"]).sum()),
+        )
+
+    def add_block(self, block: Block) -> None:
         tree, members = block.plan.tree, set(block.members)
         step_of: dict[int, int] = {}
         rows = 0
@@ -48,47 +95,45 @@ def program_for(network: Network, evidence: Evidence, blocks: Sequence[Block]) -
             variable, states = int(bucket["variable"]), int(bucket["states"])
             if variable not in members:
                 continue
-            separator = int(bucket["block"] * bucket["blocks"])
-            first_input, least, messages = len(inputs), 1.0, 0
-            for child, table, start, stride, outer, inner, _, smallest in tree.inputs[
-                bucket["first_input"] : bucket["end_input"]
-            ].tolist():
-                first_neighbour = len(neighbours)
-                if child == NONE:
-                    least *= smallest
-                    slots = slice(*flat.parent_start[table : table + 2])
-                    family = [*zip(network.parents[table], flat.strides[slots].tolist()), (table, 1)]
-                    neighbours += [
-                        (v, stride) for v, stride in family if v not in members and evidence.observed[v] < 0
-                    ]
-                else:
-                    messages += 1
-                    child = step_of[child]
-                    start = steps[block_start[-1] + child][4]
-                inputs.append((child, start, stride, offset_count, first_neighbour, len(neighbours)))
-                by_block = tree.offsets[outer : outer + bucket["blocks"]]
-                offsets.append(np.add.outer(by_block, tree.offsets[inner : inner + bucket["block"]]).ravel())
-                offset_count += separator
-            step_of[position] = len(step_of)
-            message = rows + states * separator if bucket["parent"] != NONE else NONE
-            logs = least < SAFE_PRODUCT or messages > MOST_MESSAGES
-            steps.append(
-                (
+            entries = tree.inputs[bucket["first_input"] : bucket["end_input"]]
+            first_input, separator = len(self._inputs), int(bucket["block"] * bucket["blocks"])
+            for entry in entries:
+                self._add_input(tree, bucket, entry, members, step_of.get(entry["child"], NONE))
+            is_table = entries["child"] == NONE
+            self._steps.append(
+                Step(
                     variable,
                     states,
                     separator,
-                    rows,
-                    message,
-                    first_input,
-                    len(inputs),
-                    logs,
-                    variable not in recorded,
+                    clique=rows,
+                    message=NONE if bucket["parent"] == NONE else rows + states * separator,
+                    first_input=first_input,
+                    end_input=len(self._inputs),
+                    logs=entries["least"][is_table].prod() < SAFE_PRODUCT
+                    or (~is_table).sum() > MOST_MESSAGES,
+                    records=variable not in self._recorded,
                 )
             )
-            recorded.add(variable)
+            step_of[position] = len(step_of)
+            self._recorded.add(variable)
             rows += (states + 1) * separator
-            work += states * separator * (len(inputs) - first_input + 1) * (10 if logs else 1) + 8 * states
-        block_start.append(len(steps))
-        scratch_rows = max(scratch_rows, rows)
-    records = np.array(steps, STEP), np.array(inputs, INPUT), np.array(neighbours, NEIGHBOUR)
-    return Program(np.array(block_start), *records, np.concatenate(offsets), scratch_rows, work)
+        self._block_start.append(len(self._steps))
+
+    def _add_input(self, tree: Tree, bucket: Record, entry: Record, members: set[int], child: int) -> None:
+        first_neighbour, table, flat = len(self._neighbours), entry["table"], self._network.flat
+        if child == NONE:
+            strides = flat.strides[flat.parent_start[table] : flat.parent_start[table + 1]]
+            family = [*zip(self._network.parents[table], strides), (table, 1)]
+            self._neighbours += [
+                (v, stride) for v, stride in family if v not in members and self._observed[v] < 0
+            ]
+        start = entry["start"] if child == NONE else self._steps[self._block_start[-1] + child].message
+        self._inputs.append(
+            Input(child, start, entry["stride"], self._offset_count, first_neighbour, len(self._neighbours))
+        )
+        outer, inner = (
+            tree.offsets[entry["outer"] :][: bucket["blocks"]],
+            tree.offsets[entry["inner"] :][: bucket["block"]],
+        )
+        self._offsets.append(np.add.outer(outer, inner).ravel())
+        self._offset_count += len(self._offsets[-1])

@@ -10,13 +10,19 @@ from engine.control import Control
 from engine.domain import Domain
 from engine.errors import TooLarge, magnitude
 from engine.inference.evidence import Evidence
-from engine.inference.junction_tree.planning import Part, parts_for, plan_for
+from engine.inference.junction_tree.planning import PLAN_CELLS, Part, parts_for, plan_for, whole_plan
 from engine.inference.junction_tree.propagation import IGNORED, WANTED
 from engine.inference.values import Answer, Query
 from engine.network import Network
 
 
 def infer(network: Network, query: Query, control: Control) -> Answer:
+    """A tiny network gives all its marginals in less time than choosing among them would take."""
+    if not query.joint and (plan := whole_plan(network)).outline.cells < PLAN_CELLS:
+        propagator = plan.propagator(1)
+        propagator.roles.fill(WANTED)
+        log_evidence = propagator.run(query.evidence, control)
+        return Answer(propagator.state.marginals.copy(), log_evidence)
     return answer_in_parts(network, query, parts_of(network, query, control), control)
 
 
@@ -30,12 +36,8 @@ def answer_in_parts(network: Network, query: Query, parts: Sequence[Part], contr
     probabilities = None
     for plan, targets in parts:
         propagator = plan.propagator(control.threads)
-        roles = propagator.roles
-        if 2 * len(targets) > len(roles):  # quicker than picking them out
-            roles.fill(WANTED)
-        else:
-            roles.fill(IGNORED)
-            roles[targets] = WANTED
+        propagator.roles.fill(IGNORED)
+        propagator.roles[targets] = WANTED
         log_evidence = propagator.run(query.evidence, control)
         if probabilities is None:
             probabilities = propagator.state.marginals.copy()

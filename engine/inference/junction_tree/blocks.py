@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from engine.compiled import FloatArray, IndexArray, helper, reordering_helper
-from engine.inference.junction_tree.tree import CONSTANT, CONTIGUOUS
+from engine.compiled import FloatArray, IndexArray, Record, helper, reordering_helper
+from engine.inference.junction_tree.tree import REPEATED, SCATTERED
 from engine.intrinsics import float_from_bits
 
 
@@ -16,26 +16,51 @@ def fill(block: FloatArray, value: float) -> None:
 
 
 @helper
-def copy_scaled(block: FloatArray, source: FloatArray, factor: float, logs: bool) -> None:
+def scale(block: FloatArray, factor: float, logs: bool) -> None:
     for cell in range(len(block)):
-        block[cell] = source[cell] + factor if logs else source[cell] * factor
+        block[cell] = block[cell] + factor if logs else block[cell] * factor
 
 
 @helper
-def multiply(block: FloatArray, source: FloatArray, offsets: IndexArray, layout: int, logs: bool) -> None:
-    if logs:
+def multiply(block: FloatArray, source: FloatArray, offsets: IndexArray, entry: Record, first: float) -> None:
+    """Multiply the block by an input; or, if `first` is not zero, set the block to that multiple of it."""
+    if entry.layout == SCATTERED:
         for cell in range(len(block)):
-            block[cell] += source[offsets[cell]]
-    elif layout == CONSTANT:
-        factor = source[0]
-        for cell in range(len(block)):
-            block[cell] *= factor
-    elif layout == CONTIGUOUS:
-        for cell in range(len(block)):
-            block[cell] *= source[cell]
-    else:
-        for cell in range(len(block)):
-            block[cell] *= source[offsets[cell]]
+            block[cell] = (first or block[cell]) * source[offsets[cell]]
+        return
+    for start in range(0, len(block), entry.run):
+        run, values = block[start:], source[offsets[start] :]
+        if entry.layout == REPEATED:
+            value = values[0]
+            for cell in range(entry.run):
+                run[cell] = (first or run[cell]) * value
+        else:
+            for cell in range(entry.run):
+                run[cell] = (first or run[cell]) * values[cell]
+
+
+@helper
+def multiply_logs(block: FloatArray, source: FloatArray, offsets: IndexArray) -> None:
+    for cell in range(len(block)):
+        block[cell] += source[offsets[cell]]
+
+
+@reordering_helper
+def weigh(block: FloatArray, clique: FloatArray, weights: FloatArray, factor: float) -> float:
+    """Set the block to the product of the three, and return its total."""
+    result = 0.0
+    for cell in range(len(block)):
+        block[cell] = clique[cell] * weights[cell] * factor
+        result += block[cell]
+    return result
+
+
+@helper
+def weigh_logs(block: FloatArray, clique: FloatArray, weights: FloatArray, factor: float) -> float:
+    """As `weigh`: from logarithms, to probabilities."""
+    for cell in range(len(block)):
+        block[cell] = math.exp(clique[cell] + weights[cell] + factor)
+    return total(block)
 
 
 @helper
@@ -52,9 +77,16 @@ def add_logs(sums: FloatArray, block: FloatArray, largest_only: bool) -> None:
 
 
 @helper
-def add_scattered(sums: FloatArray, block: FloatArray, offsets: IndexArray) -> None:
-    for cell in range(len(block)):
-        sums[offsets[cell]] += block[cell]
+def add_to_input(sums: FloatArray, block: FloatArray, offsets: IndexArray, entry: Record) -> None:
+    if entry.layout == SCATTERED:
+        for cell in range(len(block)):
+            sums[offsets[cell]] += block[cell]
+        return
+    for start in range(0, len(block), entry.run):
+        if entry.layout == REPEATED:
+            sums[offsets[start]] += total(block[start:][: entry.run])
+        else:
+            add(sums[offsets[start] :], block[start:][: entry.run])
 
 
 @reordering_helper
@@ -63,12 +95,6 @@ def total(block: FloatArray) -> float:
     for cell in range(len(block)):
         result += block[cell]
     return result
-
-
-@helper
-def exponentiate(block: FloatArray) -> None:
-    for cell in range(len(block)):
-        block[cell] = math.exp(block[cell])
 
 
 @helper

@@ -5,7 +5,6 @@ has no axis for what was observed.
 """
 
 import math
-import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +35,7 @@ PLAN_CELLS_PER_VARIABLE = 500
 class Plan:
     network: FlatNetwork
     outline: tree.Outline
+    kept: bool = False  # with its network, for many questions
 
     @property
     def cells(self) -> float:
@@ -43,7 +43,7 @@ class Plan:
 
     @property
     def bytes(self) -> float:
-        return 16 * self.outline.message_cells + 4 * self.outline.offset_count
+        return 16 * self.outline.message_cells + 8 * self.outline.stored_cells + 4 * self.outline.offset_count
 
     @property
     def fits(self) -> bool:
@@ -67,7 +67,7 @@ class Plan:
 
     @cached_property
     def _kept_propagator(self) -> Propagator | None:
-        return Propagator(self.network, self.tree) if is_small(self.tree) else None
+        return Propagator(self.network, self.tree, kept=True) if self.kept and is_small(self.tree) else None
 
 
 class Part(NamedTuple):
@@ -75,16 +75,15 @@ class Part(NamedTuple):
     targets: Sequence[int]
 
 
-_whole_plans: weakref.WeakKeyDictionary[Network, Plan] = weakref.WeakKeyDictionary()
-
-
 def whole_plan(network: Network) -> Plan:
     """The plan that serves any evidence and all marginals. It lives as long as the network."""
-    plan = _whole_plans.get(network)
+    plan: Plan | None = network.plans.get(Plan)
     if plan is None:
         flat = network.flat
         scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED))
-        plan = _whole_plans[network] = searched_plan(flat, scope, KEPT_PLAN_EFFORT)
+        plan = network.plans[Plan] = Plan(
+            flat, searched_plan(flat, scope, KEPT_PLAN_EFFORT).outline, kept=True
+        )
     return plan
 
 
@@ -94,9 +93,6 @@ def parts_for(network: Network, targets: Sequence[int], evidence: Evidence, cont
     Most of a tree's size can come from joining the parents of unobserved variables, which only their own
     marginals need.
     """
-    plan = whole_plan(network)
-    if plan.outline.cells < PLAN_CELLS:
-        return [Part(plan, targets)]
     plan = plan_for(network, targets, evidence)
     budget = plan.cells if plan.fits else math.inf
     if (
@@ -119,17 +115,15 @@ def plan_for(
         plan = searched_plan(flat, scope, ONE_OFF_EFFORT, targets if last else ())
         return plan if plan.fits else searched_plan(flat, scope, KEPT_PLAN_EFFORT, targets if last else ())
     whole, planning_cells = whole_plan(network), _planning_cells(relevant)
-    if whole.cells < planning_cells:
+    if whole.cells < planning_cells or (relevant.all() and (evidence.observed[flat.parents] < 0).all()):
         return whole
-    scope = _scope(flat, relevant, evidence.observed)
-    order = whole.outline.scope.variables
-    order = np.concatenate((order[:1], order[1:][relevant[order[1:]]]))
-    pruned = Plan(flat, tree.outline(flat, tree.scope_of(order, scope.fixed, scope.joint)))
+    pruned = _pruned(whole, relevant, evidence)
     if pruned.cells + planning_cells / 2 > 0.9 * whole.cells and whole.fits:
         return whole
     if pruned.cells < planning_cells:
         return pruned
-    return min(pruned, searched_plan(flat, scope, ONE_OFF_EFFORT), key=lambda plan: plan.cells)
+    fresh = searched_plan(flat, _scope(flat, relevant, evidence.observed), ONE_OFF_EFFORT)
+    return min(pruned, fresh, key=lambda plan: plan.cells)
 
 
 def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:
@@ -143,13 +137,25 @@ def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: 
     )
 
 
+def _pruned(whole: Plan, relevant: BoolArray, evidence: Evidence) -> Plan:
+    """The plan for the relevant variables in the whole plan's order, which can be no worse than that."""
+    order = whole.outline.scope.variables
+    order = np.concatenate((order[:1], order[1:][relevant[order[1:]]]))
+    scope = tree.scope_of(order, _fixed(whole.network, evidence.observed), whole.outline.scope.joint)
+    return Plan(whole.network, tree.outline(whole.network, scope))
+
+
+def _fixed(network: FlatNetwork, observed: IntArray) -> IntArray:
+    return np.where(network.sizes == 1, 0, observed)
+
+
 def _split(
     network: Network, targets: Sequence[int], evidence: Evidence, budget: float, control: Control
 ) -> list[Part] | None:
     flat, observed = network.flat, evidence.observed != UNOBSERVED
     left = np.zeros(len(observed), np.bool_)
     left[targets] = True
-    groups, cells = [], 0.0
+    groups, cells, at_most = [], 0.0, 0.0
     # Targets that are ancestors of the evidence are in every tree, so they come last.
     order = flat.order[::-1][with_ancestors(flat, observed)[flat.order[::-1]].argsort(kind="stable")]
     for variable in order.tolist():
@@ -158,7 +164,9 @@ def _split(
             groups.append((variable, np.flatnonzero(relevant & left).tolist()))
             left &= ~relevant
             cells += _planning_cells(relevant)
-            if 4 * cells > budget:
+            if budget < math.inf:
+                at_most += _pruned(whole_plan(network), relevant, evidence).cells
+            if 4 * cells > budget or at_most > 2 * budget:  # fresh orders seldom save more than half
                 return None
     parts = []
     for variable, members in groups if len(groups) > 1 else ():
@@ -178,4 +186,4 @@ def _scope(
     network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint: Sequence[int] = ()
 ) -> tree.Scope:
     variables = np.concatenate(([tree.NONE], relevant.nonzero()[0]))
-    return tree.scope_of(variables, np.where(network.sizes == 1, 0, observed), np.array(joint, np.int64))
+    return tree.scope_of(variables, _fixed(network, observed), np.array(joint, np.int64))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from engine.compiled import FloatArray, IntArray, Record, helper, kernel
 from engine.inference.evidence import UNOBSERVED, Evidence, state_weight
 from engine.inference.junction_tree import blocks
-from engine.inference.junction_tree.tree import CONSTANT, CONTIGUOUS, JOINT, NONE, Tree
+from engine.inference.junction_tree.tree import CONSTANT, GAP_CELLS, JOINT, NONE, Tree
 from engine.intrinsics import atomic_increment, atomic_read, yield_core
 
 SAFE_PRODUCT = 1e-280
@@ -41,12 +41,13 @@ STATUS = np.dtype(
 class Run(NamedTuple):
     tables: FloatArray
     logs: bool
+    alone: bool  # on one thread
     evidence: Evidence
     roles: IntArray
     statuses: Annotated[NDArray[np.void], STATUS, 1]
     counters: IntArray
     messages: (
-        FloatArray  # first all that go up; then, laid out alike, all that come down; then room for blocks
+        FloatArray  # first all that go up; then, laid out alike, all that come down; then cliques; then room
     )
     marginals: FloatArray
 
@@ -56,9 +57,9 @@ def work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
     """Do tasks up to `end`. After the last, the value is log P(evidence), or NaN if logarithms are needed."""
     if prepare:
         _prepare(tree, run)
-    room = run.messages[2 * tree.message_cells + thread * tree.room_cells :]
+    room = run.messages[2 * tree.message_cells + tree.stored_cells + GAP_CELLS + thread * tree.room_cells :]
     while True:
-        index = atomic_increment(run.counters, NEXT_TASK)
+        index = _increment(run, NEXT_TASK)
         if index >= end:
             break
         task: Record = tree.tasks[index]
@@ -107,6 +108,15 @@ def _prepare(tree: Tree, run: Run) -> None:
 
 
 @helper
+def _increment(run: Run, counter: int) -> int:
+    """Returns what the counter held before."""
+    if not run.alone:
+        return int(atomic_increment(run.counters, counter))
+    run.counters[counter] += 1
+    return int(run.counters[counter] - 1)
+
+
+@helper
 def _wait_for(run: Run, position: int, finished_tasks: int) -> None:
     spins = 0
     while atomic_read(run.counters, FINISHED_TASKS + position) < finished_tasks:
@@ -121,12 +131,40 @@ def _given_up(run: Run) -> bool:
 
 
 @helper
-def _multiply_inputs(tree: Tree, run: Run, bucket: Record, state: int, outer: int, block: FloatArray) -> None:
-    for entry in tree.inputs[bucket.first_input : bucket.end_input]:
+def _produce(
+    tree: Tree, run: Run, bucket: Record, state: int, outer: int, weight: float, block: FloatArray
+) -> None:
+    """Fill in one block of the clique: the weight of the state, times every input."""
+    inputs = tree.inputs[bucket.first_input : bucket.end_input]
+    if run.logs:
+        blocks.fill(block, math.log(weight))
+    for entry in inputs:
         if entry.child == NONE or not run.statuses[entry.child].silent:
             source = run.tables if entry.child == NONE else run.messages
             start = entry.start + state * entry.stride + tree.offsets[entry.outer + outer]
-            blocks.multiply(block, source[start:], tree.offsets[entry.inner :], entry.layout, run.logs)
+            if run.logs:
+                blocks.multiply_logs(block, source[start:], tree.offsets[entry.inner :])
+            elif entry.layout == CONSTANT:
+                weight *= source[start]
+    if run.logs:
+        return
+    for entry in inputs[: len(inputs) if weight else 0]:
+        if entry.layout != CONSTANT and (entry.child == NONE or not run.statuses[entry.child].silent):
+            source = run.tables if entry.child == NONE else run.messages
+            start = entry.start + state * entry.stride + tree.offsets[entry.outer + outer]
+            blocks.multiply(block, source[start:], tree.offsets[entry.inner :], entry, max(weight, 0.0))
+            weight = -1.0  # it is in the block now
+    if weight >= 0:
+        blocks.fill(block, weight)
+
+
+@helper
+def _place_of_block(tree: Tree, run: Run, position: int, state: int, outer: int) -> int:
+    """Where in `run.messages` a block is kept between the passes, or NONE."""
+    bucket, status = tree.buckets[position], run.statuses[position]
+    if bucket.clique == NONE or status.silent or not status.wanted:
+        return NONE
+    return int(2 * tree.message_cells + bucket.clique + (outer * bucket.states + state) * bucket.block)
 
 
 @helper
@@ -142,7 +180,6 @@ def _collect(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
             least_product *= run.statuses[entry.child].least
 
     if not status.silent and not _given_up(run):
-        block = room[: bucket.block]
         for outer in range(task.first, task.end):
             message = run.messages[bucket.message + outer * bucket.block :][: bucket.block]
             blocks.fill(message, -math.inf if run.logs else 0.0)
@@ -150,8 +187,9 @@ def _collect(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
                 weight = state_weight(run.evidence, bucket.variable, bucket.state_start, state)
                 if weight == 0:
                     continue
-                blocks.fill(block, math.log(weight) if run.logs else weight)
-                _multiply_inputs(tree, run, bucket, state, outer, block)
+                place = _place_of_block(tree, run, task.bucket, state, outer)
+                block = (room if place == NONE else run.messages[place:])[: bucket.block]
+                _produce(tree, run, bucket, state, outer, weight, block)
                 if run.logs:
                     blocks.add_logs(message, block, run.roles[bucket.variable] == MAXIMISED)
                 elif weight * least_product < SAFE_PRODUCT:
@@ -159,12 +197,12 @@ def _collect(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
                 else:
                     blocks.add(message, block)
 
-    if atomic_increment(run.counters, FINISHED_TASKS + task.bucket) == bucket.collections - 1:
+    if _increment(run, FINISHED_TASKS + task.bucket) == bucket.collections - 1:
         if not status.silent and not _given_up(run):
             _rescale(run, bucket, status)
         if bucket.parent == NONE:
             run.messages[tree.message_cells + bucket.message] = 0.0 if run.logs else 1.0
-        atomic_increment(run.counters, FINISHED_TASKS + task.bucket)
+        _increment(run, FINISHED_TASKS + task.bucket)
 
 
 @helper
@@ -176,13 +214,13 @@ def _rescale(run: Run, bucket: Record, status: Record) -> None:
         for value in message:
             status.scale = max(status.scale, value)
         possible = status.scale > -math.inf
-        blocks.copy_scaled(message, message, -status.scale, run.logs)
+        blocks.scale(message, -status.scale, run.logs)
     else:
         status.least, largest = blocks.extremes(message)
         possible = largest > 0
         if bucket.parent == NONE or not 1e-3 < largest <= 1 + 1e-9:
             status.scale, status.least = largest, status.least / largest
-            blocks.copy_scaled(message, message, 1 / largest, run.logs)
+            blocks.scale(message, 1 / largest, run.logs)
     if not possible:
         atomic_increment(run.counters, IMPOSSIBLE)
 
@@ -199,48 +237,46 @@ def _distribute(tree: Tree, run: Run, task: Record, room: FloatArray) -> None:
     marginal = run.marginals[bucket.state_start :][: bucket.states]
     if not _given_up(run):
         for state in range(task.first, task.end):
-            marginal[state] = _distribute_state(tree, run, task.bucket, state, room[: bucket.block])
-    if (
-        atomic_increment(run.counters, FINISHED_TASKS + task.bucket)
-        == bucket.collections + bucket.distributions
-    ):
+            marginal[state] = _distribute_state(tree, run, task.bucket, state, room)
+    if _increment(run, FINISHED_TASKS + task.bucket) == bucket.collections + bucket.distributions:
         total = blocks.total(marginal) or 1.0  # one, but for rounding
         for state in range(bucket.states):
             marginal[state] /= total
 
 
 @helper
-def _distribute_state(tree: Tree, run: Run, position: int, state: int, block: FloatArray) -> float:
+def _distribute_state(tree: Tree, run: Run, position: int, state: int, room: FloatArray) -> float:
     """Send each child its part of the clique's posterior at one state; return the state's probability.
 
     What comes down to a child is the posterior of its separator, divided by the message that it sent up.
     """
     bucket, scale = tree.buckets[position], run.statuses[position].scale
     inputs = tree.inputs[bucket.first_input : bucket.end_input]
-    down = run.messages[tree.message_cells :]
+    down, block = run.messages[tree.message_cells :], room[: bucket.block]
     for entry in inputs:
         if entry.child != NONE and run.statuses[entry.child].wanted:
             blocks.fill(down[entry.start + state * entry.stride :][: entry.stride], 0.0)
 
     weight = state_weight(run.evidence, bucket.variable, bucket.state_start, state)
-    factor = math.log(weight) - scale if run.logs else weight / scale
     probability = 0.0
     for outer in range(bucket.blocks if weight else 0):
-        blocks.copy_scaled(block, down[bucket.message + outer * bucket.block :], factor, run.logs)
-        _multiply_inputs(tree, run, bucket, state, outer, block)
+        place = _place_of_block(tree, run, position, state, outer)
+        clique = room[bucket.block :] if place == NONE else run.messages[place:]
+        if place == NONE:
+            _produce(tree, run, bucket, state, outer, weight, clique[: bucket.block])
+        came_down = down[bucket.message + outer * bucket.block :]
         if run.logs:
-            blocks.exponentiate(block)
-        mass = blocks.total(block)
+            mass = blocks.weigh_logs(block, clique, came_down, -scale)
+        else:
+            mass = blocks.weigh(block, clique, came_down, 1 / scale)
         probability += mass
         for entry in inputs:
             if mass and entry.child != NONE and run.statuses[entry.child].wanted:
                 sums = down[entry.start + state * entry.stride + tree.offsets[entry.outer + outer] :]
                 if entry.layout == CONSTANT:
                     sums[0] += mass
-                elif entry.layout == CONTIGUOUS:
-                    blocks.add(sums, block)
                 else:
-                    blocks.add_scattered(sums, block, tree.offsets[entry.inner :])
+                    blocks.add_to_input(sums, block, tree.offsets[entry.inner :], entry)
 
     for entry in inputs:
         if entry.child > JOINT and run.statuses[entry.child].wanted:

@@ -11,6 +11,7 @@ from engine.control import Control
 from engine.errors import ImpossibleEvidence
 from engine.inference.evidence import Evidence
 from engine.inference.junction_tree.propagation import FINISHED_TASKS, NEXT_TASK, STATUS, Run, work
+from engine.inference.junction_tree.tasks import schedule
 from engine.inference.junction_tree.tree import Tree
 from engine.network import FlatNetwork
 
@@ -28,8 +29,8 @@ class _Memory(threading.local):
     def take(self, count: int) -> FloatArray:
         if count > KEPT_CELLS:
             return np.empty(count)
-        if count > len(self.cells):
-            self.cells = np.empty(count)
+        if not len(self.cells):
+            self.cells = np.empty(KEPT_CELLS)  # the system supplies only the pages that get used
         return self.cells
 
 
@@ -39,31 +40,35 @@ _memory = _Memory()
 class Propagator:
     """Set `roles`, call `run`, and read `state` before anything else runs on this thread.
 
-    One that is `small` owns its memory, and can be kept and run again at little more than the cost of its sums.
+    One that is `kept` owns its memory, and runs again at little more than the cost of its sums.
     Variables that are MAXIMISED, not summed, need `logs` and the last places in the order.
     """
 
-    def __init__(self, network: FlatNetwork, tree: Tree, threads: int = 1, logs: bool = False) -> None:
-        self.tree, self.small = tree, is_small(tree)
+    def __init__(
+        self, network: FlatNetwork, tree: Tree, threads: int = 1, logs: bool = False, kept: bool = False
+    ) -> None:
+        self.small = is_small(tree)
         self.roles = np.zeros(len(network.sizes), np.int64)
         self._threads, self._logs = 1 if self.small else threads, logs
+        self.tree = tree if self._threads == 1 else tree._replace(tasks=schedule(tree.buckets, threads)[0])
         self._observed, self._weights = np.empty_like(self.roles), np.empty(network.state_start[-1])
-        cells = 2 * tree.message_cells + self._threads * tree.room_cells
+        cells = 2 * tree.message_cells + tree.stored_cells + self._threads * tree.room_cells
         self.state = self._plain = Run(
             network.tables,
             False,
+            self._threads == 1,
             Evidence(self._observed, self._weights, 0.0),
             self.roles,
             np.empty(len(tree.buckets), STATUS),
             np.empty(FINISHED_TASKS + len(tree.buckets), np.int64),
-            np.empty(cells) if self.small else _memory.take(cells),
+            np.empty(cells) if kept else _memory.take(cells),
             np.zeros(len(self._weights)),
         )
         self._run_small = self._first_small_run
 
     def run(self, evidence: Evidence, control: Control) -> float:
         """Returns log P(evidence)."""
-        self._observed[:] = evidence.observed
+        self._observed[...] = evidence.observed
         if len(evidence.weights):
             self._weights[:] = evidence.weights
         self.state, log_evidence = self._plain, math.nan

@@ -4,9 +4,11 @@ The tree has a bucket for each variable. Its clique is that variable and its sep
 that it is tied to when its turn comes. Its inputs are the tables whose first variable it is, and the messages
 of its children. Axes follow the order of elimination, so the bucket's own variable is the slowest.
 
-No clique is ever stored. It is produced a block at a time, where a block is the last few axes of the
-separator and fits the first-level cache. Cell `inner` of block `outer`, for a state of the bucket's variable,
-lies in an input at `start + state × stride + offsets[input.outer + outer] + offsets[input.inner + inner]`.
+A clique is produced a block at a time, where a block is the last few axes of the separator and fits the
+first-level cache. Cliques are kept between the two passes up to a budget, and otherwise produced twice.
+Cell `inner` of block `outer`, for a state of the bucket's variable, lies in an input at
+
+    start + state × stride + offsets[input.outer + outer] + offsets[input.inner + inner]
 """
 
 from typing import Annotated, NamedTuple
@@ -16,29 +18,22 @@ from numpy.typing import NDArray
 
 from engine import bitsets
 from engine.compiled import IndexArray, IntArray, Record, WordMatrix, helper, kernel, record_type
+from engine.inference.junction_tree.tasks import BUCKET, NONE, Buckets, Tasks, schedule
 from engine.network import FlatNetwork
 
-BLOCK_CELLS = 1024
-TASK_CELLS = 8192
-MOST_TASKS = 64  # for one bucket in one direction
+BLOCK_CELLS = 2048
+SHORTEST_RUN = 8  # below this, setting up a vector loop costs more than it saves
+STORED_CELLS = 1_000_000  # beyond the caches, producing a clique again is quicker than fetching it
+GAP_CELLS = 64
 
-NONE = -1
 JOINT = 0  # the first bucket has no variable: its separator is the targets of a joint query, if any
-CONSTANT, CONTIGUOUS, SCATTERED = range(3)  # how a block lies in an input
+# How a block lies in an input: all in one cell; in runs that each fall on one cell, or on consecutive cells; or not.
+CONSTANT, REPEATED, CONSECUTIVE, SCATTERED = range(4)
 
-BUCKET = record_type(
-    "variable states state_start parent message block blocks first_input end_input collections distributions"
-)
 INPUT = record_type(
-    "child table start stride outer inner layout", "least"
+    "child table start stride outer inner layout run", "least"
 )  # either `child` or `table` is NONE
-TASK = record_type(
-    "bucket first end", "cells_before"
-)  # collects a range of blocks, or distributes a range of states
-
-Buckets = Annotated[NDArray[np.void], BUCKET, 1]
 Inputs = Annotated[NDArray[np.void], INPUT, 1]
-Tasks = Annotated[NDArray[np.void], TASK, 1]
 
 
 class Tree(NamedTuple):
@@ -48,7 +43,8 @@ class Tree(NamedTuple):
     tasks: Tasks  # all collections, leaves first; then all distributions, roots first
     collections: int
     message_cells: int
-    room_cells: int  # for any one block, rounded up so that threads share no cache line
+    stored_cells: int
+    room_cells: int  # for each thread: two blocks, and a gap so that threads share no cache line
 
 
 class Scope(NamedTuple):
@@ -69,6 +65,7 @@ class Outline(NamedTuple):
     cells: float
     message_cells: float
     offset_count: float
+    stored_cells: int
 
 
 def scope_of(variables: IntArray, fixed: IntArray, joint: IntArray) -> Scope:
@@ -93,15 +90,16 @@ def outline(network: FlatNetwork, scope: Scope) -> Outline:
 
 def lay_out(network: FlatNetwork, shape: Outline) -> Tree:
     buckets = shape.buckets
-    collections = int(buckets["collections"].sum())
+    tasks, collections = schedule(buckets)
     tree = Tree(
         buckets,
         np.empty(2 * len(buckets), INPUT),
         np.empty(int(shape.offset_count), np.uint32),
-        np.empty(collections + buckets["distributions"].sum(), TASK),
+        tasks,
         collections,
         int(shape.message_cells),
-        int(buckets["block"].max()) + 16,
+        shape.stored_cells,
+        2 * int(buckets["block"].max()) + GAP_CELLS,
     )
     _link(network, shape.scope, shape.separators, tree, np.zeros(3 * len(buckets), np.int64))
     return tree
@@ -141,11 +139,11 @@ def _home(network: FlatNetwork, scope: Scope, variable: int) -> int:
 @kernel
 def _measure(
     network: FlatNetwork, scope: Scope, graph: WordMatrix, buckets: Buckets, room: IntArray
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, int]:
     """Turn `graph` into the separators, and size the buckets. Counts are floats, as they may be absurd."""
     for variable in scope.variables[1:]:
         buckets[_home(network, scope, variable)].end_input += 1
-    cells, message_cells, offset_count, input_count = 0.0, 0.0, 0.0, 0
+    cells, message_cells, offset_count, stored_cells, input_count = 0.0, 0.0, 0.0, 0, 0
     for position in range(len(buckets)):
         bucket: Record = buckets[position]
         for earlier in bitsets.members(graph[position, : position // 64 + 1], room):
@@ -170,19 +168,21 @@ def _measure(
         if position != JOINT:
             bucket.states = network.sizes[bucket.variable]
             bucket.state_start = network.state_start[bucket.variable]
-            parts = max(1.0, min(bucket.states * block * blocks / TASK_CELLS, MOST_TASKS))
-            bucket.collections, bucket.distributions = min(parts, blocks), min(parts, bucket.states)
         cells += bucket.states * block * blocks
+        bucket.clique = NONE
+        if stored_cells + bucket.states * block * blocks <= STORED_CELLS:
+            bucket.clique = stored_cells
+            stored_cells += bucket.states * block * bucket.blocks
         message_cells += block * blocks
         offset_count += bucket.end_input * (block + blocks)
         input_count += bucket.end_input
         bucket.first_input = bucket.end_input = input_count - bucket.end_input  # `_link` moves the end
-    return cells, message_cells, offset_count
+    return cells, message_cells, offset_count, stored_cells
 
 
 @kernel
 def _link(network: FlatNetwork, scope: Scope, separators: WordMatrix, tree: Tree, room: IntArray) -> None:
-    """Fill in the inputs, their offsets and the tasks. `room` starts as zeros."""
+    """Fill in the inputs and their offsets. `room` starts as zeros."""
     count = len(tree.buckets)
     strides, axes = (
         room[:count],
@@ -207,7 +207,6 @@ def _link(network: FlatNetwork, scope: Scope, separators: WordMatrix, tree: Tree
             entry = _next_input(tree, bucket.parent)
             entry.child, entry.table, entry.start = child, NONE, bucket.message
             used = _map_input(network, scope, separators, tree, bucket.parent, entry, strides, axes, used)
-    _schedule(tree)
 
 
 @helper
@@ -243,18 +242,24 @@ def _map_input(
     entry.stride, strides[position] = strides[position], 0
     entry.inner, entry.outer = used, used + bucket.block
     tree.offsets[entry.inner] = tree.offsets[entry.outer] = 0
-    constant = contiguous = True
-    cells = 1
+    repeated = consecutive = cells = 1
     for member in bitsets.members(separators[position], axes)[::-1]:
         size, stride = network.sizes[scope.variables[member]], strides[member]
         if cells < bucket.block:
-            constant, contiguous = constant and stride == 0, contiguous and stride == cells
+            repeated *= size if repeated == cells and stride == 0 else 1
+            consecutive *= size if consecutive == cells and stride == cells else 1
             _add_axis(tree.offsets[entry.inner :], cells, size, stride)
         else:
             _add_axis(tree.offsets[entry.outer :], cells // bucket.block, size, stride)
         cells *= size
         strides[member] = 0
-    entry.layout = CONSTANT if constant else CONTIGUOUS if contiguous else SCATTERED
+    entry.run = max(repeated, consecutive)
+    if repeated == bucket.block:
+        entry.layout = CONSTANT
+    elif entry.run < SHORTEST_RUN:
+        entry.layout = SCATTERED
+    else:
+        entry.layout = REPEATED if repeated > 1 else CONSECUTIVE
     return int(entry.outer + bucket.blocks)
 
 
@@ -264,20 +269,3 @@ def _add_axis(offsets: IndexArray, filled: int, size: int, stride: int) -> None:
         shifted = offsets[state * filled :]
         for cell in range(filled):
             shifted[cell] = offsets[cell] + state * stride
-
-
-@helper
-def _schedule(tree: Tree) -> None:
-    count, index, cells = len(tree.buckets), 0, 0.0
-    for step in range(2 * count):
-        position = step if step < count else 2 * count - 1 - step
-        bucket: Record = tree.buckets[position]
-        parts, extent = (
-            (bucket.collections, bucket.blocks) if step < count else (bucket.distributions, bucket.states)
-        )
-        for part in range(parts):
-            task: Record = tree.tasks[index]
-            task.bucket, task.first, task.end = position, extent * part // parts, extent * (part + 1) // parts
-            task.cells_before = cells
-            cells += bucket.states * bucket.block * bucket.blocks / parts
-            index += 1

@@ -12,4 +12,4 @@ redis.call('ZADD', key('waiting', lane), 'XX', turn, owner)
 redis.call('ZADD', key('leases'), now() + lease, id)
 redis.call('HINCRBY', key('record', id), 'attempts', 1)
 update(id, 'status', 'running', 'holder', holder, 'fence', fence, 'started_at', now())
-return {id, owner, unpack(redis.call('HMGET', key('record', id), 'kind', 'request'))}
+return {id, owner, jobs_on_machine(id), unpack(redis.call('HMGET', key('record', id), 'kind', 'request'))}

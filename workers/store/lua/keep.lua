@@ -7,4 +7,4 @@ redis.call('ZADD', key('leases'), now() + lease, id)
 if progress ~= '' and progress ~= redis.call('HGET', key('record', id), 'progress') then
   update(id, 'progress', progress)
 end
-return 1
+return jobs_on_machine(id)

@@ -48,6 +48,18 @@ local function holds(id, fence)
   return job[1] == 'running' and job[2] == fence
 end
 
+-- How many jobs run on the same machine as this one, itself included. A holder reads WORKER@MACHINE/PROCESS.
+local function jobs_on_machine(id)
+  local function machine(job)
+    return redis.call('HGET', key('record', job), 'holder'):match('@.*/')
+  end
+  local own, count = machine(id), 0
+  for _, other in ipairs(redis.call('ZRANGE', key('leases'), 0, -1)) do
+    count = count + (machine(other) == own and 1 or 0)
+  end
+  return count
+end
+
 -- The user who was served longest ago goes next. A job that has already run goes before that user's others.
 local function enqueue(id, lane, at_head)
   local owner, sequence = unpack(redis.call('HMGET', key('record', id), 'owner', 'sequence'))
