@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engine.compiled import IntArray
 from engine.domain import Domain
+from engine.errors import quoted
 
 MISSING = -1
 
@@ -21,6 +22,11 @@ class Column:
     cells: NDArray[np.unsignedinteger[Any]]  # for each row, an index into `values`
     states: Sequence[str] = ()  # none, for a column that is not a variable
     state_of_value: Sequence[int] = ()  # for each of `values`, an index into `states`, or MISSING
+    set_aside: str | None = None  # why it is not a variable
+
+    @property
+    def note(self) -> str:
+        return f"Column {quoted(self.name)} was set aside: {self.set_aside}."
 
     def codes(self) -> NDArray[np.int16]:
         """The state of each row, or MISSING."""

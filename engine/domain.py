@@ -68,23 +68,28 @@ class Domain:
             raise InvalidInput(f"Variable {listed(repeated(names))} is listed twice. List each once.")
         return [self.variable(name) for name in names]
 
-    def state(self, variable: int, name: str) -> int:
+    def state(self, variable: int, value: Any) -> int:
+        """`value` is the state's name, or the JSON value that spells it."""
         states = self.states[variable]
         try:
-            return states.index(name)
+            return states.index(value)
         except ValueError:
-            raise InvalidInput(
-                f"Variable {quoted(self.names[variable])} has no state {quoted(name)}. "
-                f"Its states are {listed(states)}.{suggestion(name, states)}",
-                "unknown_state",
-            ) from None
+            subject = f"Variable {quoted(self.names[variable])}"
+        name = state_name(value, subject)
+        for spelling in (name, name.removesuffix(".0") if isinstance(value, float) else name):
+            if spelling in states:
+                return states.index(spelling)
+        raise InvalidInput(
+            f"{subject} has no state {quoted(name)}. Its states are {listed(states)}.{suggestion(name, states)}",
+            "unknown_state",
+        )
 
 
 def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, times in Counter(names).items() if times > 1]
 
 
-def state_name(value: object) -> str:
+def state_name(value: object, subject: str = "The network") -> str:
     """The state that a JSON value names: 1 and true name "1" and "true", never a position."""
     if isinstance(value, str):
         return value
@@ -92,4 +97,4 @@ def state_name(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, int | float):
         return str(value)
-    raise InvalidInput("A state must be text, a number, true or false.")
+    raise InvalidInput(f"{subject} was given a state that is not text, a number, true or false.")

@@ -22,7 +22,13 @@ class InvalidInput(BayesdError):
 
 
 class TooLarge(BayesdError):
+    """The cause stands apart, for callers that know a better remedy."""
+
     code = "too_large"
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".strip())
+        self.cause = cause
 
 
 class ImpossibleEvidence(BayesdError):

@@ -2,9 +2,9 @@
 
 import graphlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -157,22 +157,38 @@ def checked_network(
     topological_order(domain.names, parents)
     normalised, rescaled = [], []
     for variable, table in enumerate(tables):
-        sums = table.sum(axis=1)
-        gaps = np.abs(sums - 1)
-        largest_gap = gaps.max()
-        if not (largest_gap <= ROW_SUM_TOLERANCE + 1e-12 and table.min() >= 0):
-            row = int(np.argmax(~(gaps <= ROW_SUM_TOLERANCE + 1e-12) | (table < 0).any(axis=1)))
-            fault = "holds a negative number" if (table[row] < 0).any() else f"sums to {sums[row]:.6g}"
-            raise InvalidInput(
-                f"In the table of {quoted(domain.names[variable])}, {row_name(domain, parents[variable], row)} "
-                f"{fault}. A row must hold probabilities that sum to 1 within {ROW_SUM_TOLERANCE}.",
-                "invalid_table",
-            )
-        if largest_gap > ROUNDING_ERROR:
-            rescaled.append(domain.names[variable])
-        normalised.append(table / sums[:, None] if largest_gap > 1e-15 else table)
+        table, changed = normalised_rows(table, partial(_row_in_table, domain, parents[variable], variable))
+        normalised.append(table)
+        rescaled += [domain.names[variable]] if changed else []
     notes = [f"Rows that nearly sum to 1 were normalised in the tables of {listed(rescaled)}."]
     return Network(domain, parents, normalised), notes if rescaled else []
+
+
+def is_matrix(rows: list[Any], shape: tuple[int, int]) -> bool:
+    """Whether JSON holds a list of so many lists of so many numbers."""
+    return len(rows) == shape[0] and all(
+        isinstance(row, list) and len(row) == shape[1] and {int, float}.issuperset(map(type, row))
+        for row in rows
+    )
+
+
+def normalised_rows(table: FloatMatrix, place_of: Callable[[int], str]) -> tuple[FloatMatrix, bool]:
+    """The table with every row summing to one, and whether that was more than rounding."""
+    sums = table.sum(axis=1)
+    gaps = np.abs(sums - 1)
+    largest_gap, tolerance = gaps.max(), ROW_SUM_TOLERANCE + 1e-12
+    if not (largest_gap <= tolerance and table.min() >= 0):
+        row = int(np.argmax(~(gaps <= tolerance) | (table < 0).any(axis=1)))
+        fault = "holds a negative number" if (table[row] < 0).any() else f"sums to {sums[row]:.6g}"
+        raise InvalidInput(
+            f"{place_of(row)} {fault}. A row must hold probabilities that sum to 1 within {ROW_SUM_TOLERANCE}.",
+            "invalid_table",
+        )
+    return table / sums[:, None] if largest_gap > 1e-15 else table, largest_gap > ROUNDING_ERROR
+
+
+def _row_in_table(domain: Domain, parents: Sequence[int], variable: int, row: int) -> str:
+    return f"In the table of {quoted(domain.names[variable])}, {row_name(domain, parents, row)}"
 
 
 def row_name(domain: Domain, parents: Sequence[int], row: int) -> str:

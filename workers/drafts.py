@@ -20,7 +20,8 @@ def dataset_draft(dataset: Dataset, name: str | None, notes: Sequence[str] = ())
         "notes": notes,
         "variables": variables,
     }
-    return Draft.of(Collection.DATASETS, summary, stored.pack_dataset(dataset))
+    set_aside = {column.name: column.set_aside for column in dataset.columns if column.set_aside}
+    return Draft.of(Collection.DATASETS, summary | {"set_aside": set_aside}, stored.pack_dataset(dataset))
 
 
 def network_draft(network: Network, name: str | None, notes: Sequence[str] = ()) -> Draft:

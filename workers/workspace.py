@@ -41,7 +41,8 @@ class Workspace:
         return stored.unpack_dataset(self.records.content(self.owner, Collection.DATASETS, dataset_id))
 
     def network(self, network_id: str) -> Network:
-        """Networks never change, and the job's owner was checked at submission, so a cached one will do."""
+        """Networks never change, so a cached one will do as long as it is still there and the owner's."""
+        self.records.fields(self.owner, Collection.NETWORKS, network_id)
         network = _networks.get(network_id)
         if network is None:
             network = stored.unpack_network(self.records.content(self.owner, Collection.NETWORKS, network_id))

@@ -12,7 +12,7 @@ from engine.domain import state_name
 from engine.errors import InvalidInput, quoted, suggestion
 from engine.formats.network_file import NetworkFile
 from engine.formats.text import unreadable
-from engine.network import checked_domain, checked_network, table_shapes
+from engine.network import checked_domain, checked_network, is_matrix, table_shapes
 
 SIGNATURE = re.compile(r"\A\s*[{\[]")
 
@@ -59,10 +59,7 @@ def _check_fields(entry: Any, subject: str, fields: Mapping[str, type], optional
 
 def _table(entry: dict[str, Any], shape: tuple[int, int]) -> FloatMatrix:
     rows = entry["table"]
-    if len(rows) != shape[0] or not all(
-        isinstance(row, list) and len(row) == shape[1] and {int, float}.issuperset(map(type, row))
-        for row in rows
-    ):
+    if not is_matrix(rows, shape):
         raise InvalidInput(
             f"The table of {quoted(entry['name'])} must be a list of {shape[0]:,} row(s), one per combination "
             f"of parent states, each a list of {shape[1]:,} numbers, one per state.",

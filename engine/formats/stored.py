@@ -32,8 +32,8 @@ def unpack_network(content: bytes) -> Network:
 
 def pack_dataset(dataset: Dataset) -> bytes:
     header = [
-        {"name": c.name, "values": c.values, "states": c.states, "state_of_value": c.state_of_value}
-        for c in dataset.columns
+        {field: value for field, value in vars(column).items() if field != "cells"}
+        for column in dataset.columns
     ]
     arrays: dict[str, NDArray[Any]] = {
         f"cells_{at}": column.cells for at, column in enumerate(dataset.columns)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-LARGEST_COUNTED = 400  # variables in one undirected component that is not a tree
+COUNTING_BUDGET = 400**2  # for the squared sizes of the undirected components that are not trees
 
 Edge = tuple[int, int]
 Nodes = frozenset[int]
@@ -89,7 +89,7 @@ def _orientations(edges: list[Edge], order: Sequence[int]) -> int | None:
         )
 
     parts = list(components(frozenset(neighbours)))
-    if any(len(part) > LARGEST_COUNTED and not is_tree(part) for part in parts):
+    if sum(len(part) ** 2 for part in parts if not is_tree(part)) > COUNTING_BUDGET:
         return None
     return math.prod(map(count, parts))
 

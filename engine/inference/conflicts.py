@@ -3,34 +3,44 @@
 import contextlib
 
 from engine.control import Control
-from engine.errors import ImpossibleEvidence, OutOfTime, TooLarge, in_words, quoted
+from engine.errors import ImpossibleEvidence, OutOfTime, in_words, quoted
+from engine.graph.separation import reachable
 from engine.inference import junction_tree
 from engine.inference.evidence import UNOBSERVED, Evidence
+from engine.inference.junction_tree.planning import affordable, plan_for
+from engine.inference.values import Query
 from engine.network import Network
 
 SEARCH_SECONDS = 10
 
 
 def checked_log_probability(network: Network, evidence: Evidence, control: Control) -> float | None:
-    """log P(evidence), or None if its junction tree does not fit. Raises if the evidence is impossible."""
-    try:
-        return junction_tree.log_probability(network, evidence, control)
-    except TooLarge:
+    """log P(evidence), or None if that is out of reach. Raises if the evidence is impossible."""
+    if not affordable([plan_for(network, [], evidence)], control):
         return None
+    return junction_tree.log_probability(network, evidence, control)
 
 
-def explained(network: Network, evidence: Evidence, control: Control) -> ImpossibleEvidence:
+def explained(network: Network, query: Query, control: Control) -> ImpossibleEvidence:
     """The error for impossible evidence, naming observations that conflict."""
-    domain = network.domain
-    findings = []
-    for variable in conflict(network, evidence, control):
+    domain, evidence = network.domain, query.evidence
+    findings, culprits = [], conflict(network, evidence, control)
+    for variable in culprits:
         allowed = [
             domain.states[variable][state]
             for state in evidence.likelihood(domain, variable).nonzero()[0].tolist()
         ]
         findings.append(f"{quoted(domain.names[variable])} = {' or '.join(map(quoted, allowed[:10]))}")
-    verdict = "cannot occur. Remove it" if len(findings) == 1 else "cannot occur together. Remove one of them"
-    return ImpossibleEvidence(f"The evidence has probability zero: {in_words(findings)} {verdict}.")
+    causes = reachable(culprits, network.parents)
+    settings = [
+        f"{quoted(domain.names[variable])} to {quoted(domain.states[variable][state])}"
+        for variable, state in query.interventions.items()
+        if variable in causes
+    ]
+    verdict = "cannot occur" if len(findings) == 1 else "cannot occur together"
+    verdict += f' once "do" sets {in_words(settings)}' if settings else ""
+    remedy = "Remove it." if len(findings) + len(settings) == 1 else "Remove one of them."
+    return ImpossibleEvidence(f"The evidence has probability zero: {in_words(findings)} {verdict}. {remedy}")
 
 
 def conflict(network: Network, evidence: Evidence, control: Control) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.compiled import FloatArray, IntArray, helper
-from engine.domain import Domain, state_name
+from engine.domain import Domain
 from engine.errors import InvalidInput, listed, quoted
 
 UNOBSERVED = -1
@@ -72,7 +72,7 @@ def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
 
 def _likelihood(domain: Domain, variable: int, finding: list[Any] | dict[str, Any]) -> FloatArray:
     subject = f"The evidence on {quoted(domain.names[variable])}"
-    states = [domain.state(variable, state_name(state)) for state in finding]
+    states = [domain.state(variable, state) for state in finding]
     likelihood = np.zeros(domain.sizes[variable])
     if isinstance(finding, list):
         likelihood[states] = 1

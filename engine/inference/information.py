@@ -76,7 +76,7 @@ def independence(
     except TooLarge as error:
         known = {"independent": True, "mutual_information": 0.0} if path is None else {}
         unknown = "whether the context can occur" if path is None else "numerical independence"
-        warning = f"Only the edges were examined, not {unknown}. {error.detail}"
+        warning = f"Only the edges were examined, not {unknown}. {error.cause}"
         return result | {"independent": None, "mutual_information": None, "warnings": [warning]} | known
     table = table.reshape([network.domain.cells(group) for group in (given, x, y)])
     totals = table.sum(axis=(1, 2), keepdims=True)

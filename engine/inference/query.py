@@ -6,11 +6,12 @@ from typing import Any
 
 from engine import limits
 from engine.control import Control
-from engine.domain import Domain, state_name
+from engine.domain import Domain
 from engine.errors import ImpossibleEvidence, TooLarge, magnitude
 from engine.inference import enumeration, gibbs, importance, junction_tree, likelihood_weighting, rejection
 from engine.inference.conflicts import explained
 from engine.inference.evidence import UNOBSERVED, resolve_evidence
+from engine.inference.junction_tree.planning import affordable
 from engine.inference.naming import in_names
 from engine.inference.values import Answer, Query
 from engine.monte_carlo.stopping import Sampling
@@ -26,7 +27,6 @@ METHODS: dict[str, Method] = {
     "importance": importance.infer,
     "gibbs": gibbs.infer,
 }
-CELLS_PER_SECOND = 1e8  # a third of what a recent core manages, so that `auto` keeps within its time limit
 
 _DEFAULT_SAMPLING = Sampling()
 
@@ -44,7 +44,7 @@ def pose(
     if do:
         for name, state in do.items():
             variable = domain.variable(name)
-            interventions[variable] = domain.state(variable, state_name(state))
+            interventions[variable] = domain.state(variable, state)
         # A variable that was set is sure to be seen in that state, and methods make use of what is seen.
         evidence = evidence.seeing(
             {v: s for v, s in interventions.items() if evidence.observed[v] == UNOBSERVED}
@@ -73,19 +73,20 @@ def situation(network: Network, query: Query, control: Control) -> Iterator[Netw
     try:
         yield network
     except ImpossibleEvidence:
-        raise explained(network, query.evidence, control) from None
+        raise explained(network, query, control) from None
 
 
 def answer(network: Network, query: Query, method: str, control: Control) -> dict[str, Any]:
     """As if inside `situation`, which would take a third of the time of a small query."""
-    network, warnings = network.intervened(query.interventions), []
+    network = network.intervened(query.interventions)
+    warnings: list[str] = []
     try:
         if method == "auto":
             method, found, warnings = _exactly_if_affordable(network, query, control)
         else:
             found = METHODS[method](network, query, control)
     except ImpossibleEvidence:
-        raise explained(network, query.evidence, control) from None
+        raise explained(network, query, control) from None
     result = in_names(network.domain, query, found)
     result["method"], result["exact"], result["warnings"] = method, found.report is None, warnings
     if found.report:
@@ -100,10 +101,10 @@ def answer(network: Network, query: Query, method: str, control: Control) -> dic
 
 def _exactly_if_affordable(network: Network, query: Query, control: Control) -> tuple[str, Answer, list[str]]:
     parts = junction_tree.parts_of(network, query, control)
-    cells = sum(part.plan.cells for part in parts)
-    fits = all(part.plan.fits for part in parts)
-    if fits and cells <= CELLS_PER_SECOND * max(control.time_limit, 0.1):
+    plans = [part.plan for part in parts]
+    if affordable(plans, control):
         return "junction_tree", junction_tree.answer_in_parts(network, query, parts, control), []
+    cells, fits = sum(plan.cells for plan in plans), all(plan.fits for plan in plans)
     reason = f"Exact inference takes {magnitude(cells)} cells, too many for the {'time' if fits else 'memory'} limit"
     try:
         check_size(network.domain, query, "importance")

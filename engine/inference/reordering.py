@@ -63,8 +63,8 @@ def reorder(network: Network, order: Sequence[int], control: Control) -> Reorder
         if domain.sizes[variable] > 1:
             earlier.append(variable)
     warning = (
-        f"No parent can be dropped, but as the tables hold zeros, other parents might serve {listed(unproved)} "
-        "more cheaply. There were too many sets to try."
+        f"No parent can be dropped, but as the tables hold zeros, cheaper parents may exist for {listed(unproved)}. "
+        "There were too many sets to try."
     )
     return Reordered(Network(domain, parents, tables), [warning] if unproved else [])
 
@@ -82,7 +82,8 @@ def _joint(
     except TooLarge as error:
         raise TooLarge(
             f"In this order {quoted(domain.names[variable])} depends on {len(candidates)} earlier variables. "
-            f"{error.detail.partition('. ')[0]}. Put causes before their effects."
+            f"{error.cause}",
+            "Put causes before their effects.",
         ) from None
     return joint.reshape([domain.sizes[member] for member in (*candidates, variable)])
 

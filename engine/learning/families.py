@@ -22,6 +22,10 @@ class Families(NamedTuple):
     log_likelihood: FloatMatrix
     log_prior: FloatMatrix  # not normalised
 
+    def best_log_weights(self) -> FloatArray:
+        best: FloatArray = (self.log_likelihood + self.log_prior).max(axis=0)
+        return best
+
     def total(self, values: FloatMatrix, structure: Structure) -> float:
         return math.fsum(values[self.parent_sets.searchsorted(structure), range(len(structure))])
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine import limits
 from engine.compiled import FloatMatrix, IntArray
 from engine.control import Control
-from engine.errors import TooLarge
+from engine.errors import TooLarge, listed
 from engine.learning import enumeration, exact
 from engine.learning.families import Families, Posterior, Structure, Subsets, members_of, score_families
 from engine.learning.model import Model
@@ -37,6 +37,13 @@ class Learnt(NamedTuple):
     best_parents: list[list[int]]
 
 
+class _Settled(NamedTuple):
+    families: Families
+    log_weights: FloatMatrix  # relative to each variable's best, as small numbers keep more digits
+    posterior: Posterior
+    unscored: bool  # whether larger families were allowed, but not tried
+
+
 def choose_method(requested: str, variables: int) -> str:
     method = "exact" if requested == "auto" else requested
     if variables > METHODS[method].most_variables:
@@ -59,7 +66,9 @@ def learn(
     names = observations.domain.names
     method = choose_method(requested_method, len(names))
     max_cells = observations.total if model.max_parents is None else math.inf
-    families, posterior = _settled_posterior(observations, model, METHODS[method], max_cells, top, control)
+    families, log_weights, posterior, unscored = _settled_posterior(
+        observations, model, METHODS[method], max_cells, top, control
+    )
     max_parents = int(np.bitwise_count(families.parent_sets).max())
     log_normaliser = _log_normaliser(families, model, METHODS[method], max_parents, control)
 
@@ -69,7 +78,7 @@ def learn(
         edges = sorted((parent, child) for child, mask in enumerate(structure) for parent in members_of(mask))
         return {
             "edges": [[names[parent], names[child]] for parent, child in edges],
-            "probability": min(1.0, math.exp(log_score + log_prior - posterior.log_total)),
+            "probability": min(1.0, math.exp(families.total(log_weights, structure) - posterior.log_total)),
             "log_score": log_score,
             "log_prior": log_prior - log_normaliser,
         }
@@ -90,16 +99,37 @@ def learn(
         "rows_used": observations.total,
         "max_parents": max_parents if model.max_parents is None else model.max_parents,
         "max_table_cells": max_cells if model.max_parents is None else None,
-        "log_evidence": posterior.log_total - log_normaliser,
+        "log_evidence": math.fsum([posterior.log_total, *families.best_log_weights(), -log_normaliser]),
         "edges": sorted(edges, key=lambda edge: edge["probability"], reverse=True),
         "structures": [entry for entry, _ in ranked],
+        "warnings": _warnings(observations, ranked[0][0]["log_score"], max_parents if unscored else None),
     }
     return Learnt(result, [members_of(mask) for mask in ranked[0][1]])
 
 
+def _warnings(observations: Observations, log_score: float, stopped_at: int | None) -> list[str]:
+    domain, warnings = observations.domain, []
+    if stopped_at:
+        warnings.append(
+            f"Families of over {stopped_at} parents were not scored, as the last parent allowed changed nothing. "
+            'An effect that needs more parents at once would be missed: set "max_parents" to look for one.'
+        )
+    if constant := [
+        name for name, codes in zip(domain.names, observations.codes) if codes.min() == codes.max()
+    ]:
+        warnings.append(
+            f"Only one value occurs in {listed(constant)}, so the probabilities of edges there say nothing of the data."
+        )
+    if (rounding := abs(log_score) * 1e-15) > SETTLED:
+        warnings.append(
+            f"With so many observations, rounding in the scores may move probabilities by {rounding:.0e}."
+        )
+    return warnings
+
+
 def _settled_posterior(
     observations: Observations, model: Model, method: Method, max_cells: float, top: int, control: Control
-) -> tuple[Families, Posterior]:
+) -> _Settled:
     """Without a cap on parents, start from the highest that is cheap, and raise it until it makes no difference."""
     subsets = Subsets.of(observations.domain.sizes)
     highest = cap = model.max_parents or 0
@@ -112,12 +142,10 @@ def _settled_posterior(
     previous = None
     while True:
         families = score_families(observations, model, subsets, subsets.allowed(cap, max_cells), control)
-        log_weights = families.log_likelihood + families.log_prior
-        shifts = log_weights.max(axis=0)  # small numbers keep more digits
-        posterior = method.posterior(families.parent_sets, log_weights - shifts, top, control)
-        posterior = posterior._replace(log_total=math.fsum([posterior.log_total, *shifts]))
+        log_weights = families.log_likelihood + families.log_prior - families.best_log_weights()
+        posterior = method.posterior(families.parent_sets, log_weights, top, control)
         if cap >= highest or (previous and np.abs(posterior.edges - previous.edges).max() < SETTLED):
-            return families, posterior
+            return _Settled(families, log_weights, posterior, cap < highest)
         cap, previous = cap + 1, posterior
 
 

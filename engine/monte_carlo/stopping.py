@@ -13,6 +13,11 @@ class Sampling(NamedTuple):
     tolerance: float = DEFAULT_TOLERANCE
     samples: int | None = None  # if given, the run stops here and not at `tolerance`
 
+    @property
+    def likely_samples(self) -> float:
+        """As many independent draws as a probability of one half needs."""
+        return self.samples or 0.25 / self.tolerance**2
+
 
 class Estimate(NamedTuple):
     values: FloatArray

@@ -4,7 +4,6 @@ import secrets
 import time
 from typing import Any
 
-import orjson
 from flask import Response, request
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
@@ -67,7 +66,7 @@ def _add_submit(kind: JobKind) -> None:
         name: field for name, field in kind.request().fields.items() if isinstance(field, Reference)
     }
 
-    def submit(arguments: dict[str, Any], job_request: Request) -> Response:
+    def enqueue(job_request: Request, idempotency: jobs.Idempotency | None) -> str:
         store, owner = backend().store, caller().id
         summaries = {
             name: store.records.summary(owner, field.collection, job_request[name])
@@ -76,12 +75,17 @@ def _add_submit(kind: JobKind) -> None:
         }
         seeded = {"seed": secrets.randbits(SEED_BITS)} | job_request
         lane = kind.check(seeded, summaries)
-        key = request.headers.get("Idempotency-Key")
-        idempotency = (
-            jobs.Idempotency(key, orjson.dumps(job_request, option=orjson.OPT_SORT_KEYS)) if key else None
-        )
         job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency)
         backend().wake(lane)
+        return job_id
+
+    def submit(arguments: dict[str, Any], job_request: Request) -> Response:
+        store, owner = backend().store, caller().id
+        key = request.headers.get("Idempotency-Key")
+        idempotency = jobs.Idempotency.of(key, kind.name, job_request) if key else None
+        job_id = (idempotency and store.jobs.repeated(owner, idempotency)) or enqueue(
+            job_request, idempotency
+        )
         _wait(job_id, arguments["wait"])
         job = store.jobs.get(owner, job_id)
         response = _job_response(job, 200 if job.ended else 202)

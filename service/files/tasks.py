@@ -8,7 +8,7 @@ from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
 from engine.errors import InvalidInput, listed
-from engine.formats import stored
+from engine.formats import delimited, stored
 from engine.formats.network_file import NetworkFile
 from engine.formats.networks import WRITERS, read_network
 from engine.formats.tables import read_dataset
@@ -50,13 +50,20 @@ def export_network(store: Store, owner: str, body: bytes, network_id: str, file_
     return write(NetworkFile(name, network))
 
 
+def export_dataset(store: Store, owner: str, body: bytes, dataset_id: str) -> bytes:
+    return delimited.write(
+        stored.unpack_dataset(store.records.content(owner, Collection.DATASETS, dataset_id)).columns
+    )
+
+
 def describe_variable(store: Store, owner: str, body: bytes, network_id: str, name: str) -> bytes:
     network = stored.unpack_network(store.records.content(owner, Collection.NETWORKS, network_id))
     return orjson.dumps(variable_profile(network, network.domain.variable(name)))
 
 
 TASKS: dict[str, Callable[..., bytes]] = {
-    task.__name__: task for task in (upload_dataset, upload_network, export_network, describe_variable)
+    task.__name__: task
+    for task in (upload_dataset, upload_network, export_dataset, export_network, describe_variable)
 }
 
 

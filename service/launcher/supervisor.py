@@ -76,7 +76,7 @@ class Supervisor:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         return subprocess.Popen(
             [*guard, str(pipes[0]), str(program.grace_seconds), *program.command],
-            env=inherited | dict(program.environment),
+            env={"OPENBLAS_NUM_THREADS": "1"} | inherited | dict(program.environment),
             stdin=subprocess.DEVNULL,
             cwd="/",  # or a gunicorn.conf.py or a folder named "engine" where the user stands would be loaded
             pass_fds=[*pipes, *program.files],

@@ -39,6 +39,8 @@ def test_a_repeated_idempotency_key_returns_the_first_job(api, stranger, lawn_id
     own = stranger.upload("networks", networks.binary_document(A=("", [0.5])))
     assert post(stranger, network=own).json()["id"] != first
     assert len(api.get("/v1/jobs").json()["items"]) == 1
+    api.delete(f"/v1/networks/{lawn_id}")
+    assert post(api, joint=True, network=lawn_id).json()["id"] == first
 
 
 def test_a_drawn_seed_is_reported_and_repeats_the_job(api, lawn_id):
@@ -101,7 +103,7 @@ def test_gaps_need_a_choice_and_dropped_rows_are_reported(api):
     [
         ("query", {"evidense": {}}, 'Did you mean "evidence"'),
         ("query", {"evidence": {"Rain": "ys"}}, 'no state "ys"'),
-        ("query", {"do": {"Rain": ["yes"]}}, "A state must be text"),
+        ("query", {"do": {"Rain": ["yes"]}}, "not text"),
         ("query", {"targets": ["rain"]}, 'Did you mean "Rain"'),
         ("query", {"targets": ["Rain", "Rain"]}, "listed twice"),
         ("query", {"targets": ["Rain", 5]}, '"targets[1]"'),

@@ -115,7 +115,7 @@ def test_exact_methods_fail_when_time_is_up_and_stop_when_interrupted():
         ({"Rian": "yes"}, 'no variable "Rian". Did you mean "Rain"'),
         ({"Rain": "ys"}, 'no state "ys". Its states are "yes" and "no"'),
         ({"Rain": 0}, 'no state "0"'),
-        ({"Rain": None}, "A state must be text"),
+        ({"Rain": None}, '"Rain" was given a state that is not text'),
         ({"Rain": []}, "rules out every state"),
         ({"Rain": {"yes": 0.8}}, 'no weight for "no"'),
         ({"Rain": {"yes": -1, "no": 1}}, "must weigh each state"),

@@ -144,3 +144,21 @@ def test_too_many_variables_or_too_little_time_is_an_error():
         learnt(content, "enumeration")
     with pytest.raises(OutOfTime):
         learnt(content, control=Control(time_limit=0))
+
+
+def test_the_result_says_when_larger_families_went_unscored(monkeypatch):
+    monkeypatch.setattr("engine.learning.learn.CHEAP_SCORING", 1)
+    causes = np.random.default_rng(0).integers(0, 2, (20_000, 7))
+    content = csv_of(np.column_stack((causes, causes[:, :6].sum(axis=1) % 2)).tolist())
+    assert "were not scored" in learnt(content)["warnings"][0]
+    assert len(learnt(content, max_parents=6)["structures"][0]["edges"]) == 6
+
+
+def test_a_constant_column_is_pointed_out():
+    assert 'Only one value occurs in "V1"' in learnt(csv_of([(0, 0), (1, 0)]))["warnings"][0]
+
+
+def test_probabilities_still_sum_to_one_with_huge_counts():
+    result = learnt(CHAIN.replace(b"\n", b"000000000\n").replace(b"count000000000", b"n"), count_column="n")
+    assert sum(entry["probability"] for entry in result["structures"]) == pytest.approx(1, abs=1e-4)
+    assert "rounding" in result["warnings"][0]

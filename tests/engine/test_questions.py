@@ -284,3 +284,8 @@ def test_large_trees_agree_with_a_contraction_by_numpy(logs):
         found = result["marginals"][network.domain.names[variable]]
         assert list(found.values()) == pytest.approx(expected / expected.sum(), abs=1e-12)
         assert result["log_evidence_probability"] == pytest.approx(math.log(expected.sum()), abs=1e-10)
+
+
+def test_a_conflict_names_the_intervention_behind_it():
+    with pytest.raises(ImpossibleEvidence, match='"C" = "0" cannot occur once "do" sets "A" to "1"\\. '):
+        networks.ask(networks.or_gate(), evidence={"C": 0.0}, do={"A": 1, "D": 0})

@@ -4,6 +4,7 @@ import pytest
 
 from engine import limits
 from engine.errors import InvalidInput, TooLarge
+from engine.formats import delimited
 from engine.formats.stored import pack_dataset, unpack_dataset
 from engine.formats.tables import read_dataset
 
@@ -28,6 +29,9 @@ def contents(content, **options):
         CLEAN.replace("red", '"red"').rstrip().encode(),
         ("\n" + CLEAN.replace("\n", "\n\n") + ",\n").encode(),
         gzip.compress(CLEAN.encode()),
+        ("sep=;\n" + CLEAN.replace(",", ";") + "  \n").encode(),
+        CLEAN.replace(",red", ', "red"', 1).encode(),
+        (CLEAN.replace("red", "RED", 1)).encode(),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(content):
@@ -47,6 +51,26 @@ def test_marks_for_missing_values_are_no_states():
     assert dataset.domain.states[0] == ["x"]
     assert (dataset.observations, dataset.missing(dataset.variables[0])) == (12, 7)
     assert 'Column "A" has missing values, written as "", "?" and "NA".' in notes
+
+
+@pytest.mark.parametrize("cells", ["1.5 nan 2.5", "1,5 2,5 3", "1.5 2.5 <0.1 #DIV/0!"])
+def test_measurements_never_become_states(cells):
+    dataset, _ = read_dataset(("A;B\n" + "".join(f"x;{cell}\n" for cell in cells.split())).encode())
+    assert "measurements" in dataset.columns[1].set_aside
+
+
+def test_words_merge_across_case_and_short_codes_do_not():
+    found = contents(b"A,B,C\nTRUE,AA,NULL\nTrue,Aa,n/a\nTrue,aa,Na\n")
+    assert found == {"A": ["True"] * 3, "B": ["AA", "Aa", "aa"], "C": [None, None, "Na"]}
+
+
+def test_a_column_that_looks_like_counts_is_pointed_out():
+    assert "name it as the count_column" in read_dataset(b"A,Freq\nx,3\n")[1][0]
+
+
+def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
+    dataset, _ = read_dataset(b'=A,B\n+,"x,y"\n-1.50,\n-2+3,@b\n')
+    assert delimited.write(dataset.columns) == b"""'=A,B\n+,"x,y"\n-1.50,\n'-2+3,'@b\n"""
 
 
 def test_identifiers_and_measurements_are_set_aside_with_a_note_and_kept():
@@ -74,6 +98,10 @@ def test_identifiers_and_measurements_are_set_aside_with_a_note_and_kept():
         (b"A,count\nx,2\n", "cuont", 'Did you mean "count"'),
         (b"A,n\nx,2\ny,1.5\n", "n", 'Row 2 has the count "1.5"'),
         (b"A,n\nx,-1\n", "n", 'Row 1 has the count "-1"'),
+        (b"A;n\nx;1.000\ny;7\n", "n", "separator between thousands"),
+        (b"A,n\nx,5\ny,7\nTotal,12\n", "n", "total of the others"),
+        (b"A B C\n1 2 1\n", None, "separated by spaces"),
+        (b"yes,no\nno,no\nyes,yes\n", None, "Add a header"),
         (b"A,n\nx,0\n", "n", "Every count is 0"),
     ],
 )

@@ -151,7 +151,7 @@ def test_content_whose_chunks_expired_is_not_committed(store, monkeypatch):
 def test_expired_and_deleted_jobs_leave_nothing_behind(fake, monkeypatch):
     store, redis = fake
     monkeypatch.setattr(jobs, "LIFETIME", timedelta(milliseconds=1))
-    store.jobs.submit("ann", "query", {}, Lane.QUICK, jobs.Idempotency("key", b""))
+    store.jobs.submit("ann", "query", {}, Lane.QUICK, jobs.Idempotency("key", "print"))
     store.queue.succeed(claim(store), 1, b"{}")
     running, queued = submit(store), submit(store)
     claim(store)

@@ -7,6 +7,8 @@ from itertools import product
 import numpy as np
 
 from engine.control import Control
+from engine.formats import network_json
+from engine.formats.network_file import NetworkFile
 from engine.formats.networks import read_network
 from engine.inference import query
 from engine.monte_carlo.stopping import Sampling
@@ -29,6 +31,10 @@ def binary_document(**families):
 
 def from_document(document):
     return read_network(json.dumps(document).encode()).network
+
+
+def document_of(network):
+    return json.loads(network_json.write(NetworkFile("copy", network)))
 
 
 def binary(**families):

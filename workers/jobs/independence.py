@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from marshmallow import ValidationError, fields
 from marshmallow.validate import Length
 
-from engine.domain import Domain, repeated, state_name
+from engine.domain import Domain, repeated
 from engine.errors import InvalidInput, listed
 from engine.inference.information import independence
 from engine.inference.query import pose, situation
@@ -67,7 +67,7 @@ def _pose(domain: Domain, request: Request) -> _Question:
     x, y, given = request["x"], request["y"], request["given"]
     if twice := repeated([*x, *y, *given]):
         raise InvalidInput(f'Variable {listed(twice)} is named twice. "x", "y" and "given" must not overlap.')
-    context = {name: state_name(state) for name, state in given.items()} if isinstance(given, dict) else {}
+    context = {name: [state] for name, state in given.items()} if isinstance(given, dict) else {}
     groups = [domain.variables(names) for names in (x, y, [] if context else given)]
     return _Question(groups, pose(domain, context))
 

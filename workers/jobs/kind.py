@@ -18,6 +18,11 @@ def network_domain(summaries: Summaries) -> Domain:
     return Domain.of(summaries["network"]["variables"])
 
 
+def first_lane(request: Request, least_seconds: float) -> Lane:
+    """A job that cannot be quick should not spend a second in the quick lane to find that out."""
+    return Lane.LONG if min(least_seconds, request["time_limit"]) > 1 else Lane.QUICK
+
+
 @dataclass(frozen=True)
 class JobKind:
     name: str

@@ -1,7 +1,5 @@
 """`learn`: the posterior over structures."""
 
-from typing import Any
-
 from marshmallow import Schema, fields
 from marshmallow.validate import Range
 
@@ -79,7 +77,8 @@ def _variables(domain: Domain, request: Request) -> list[int]:
 def check(request: Request, summaries: Summaries) -> Lane:
     dataset = summaries["dataset"]
     for name in request.get("variables", ()):
-        _refuse_if_set_aside(name, dataset)
+        if reason := dataset["set_aside"].get(name):
+            raise InvalidInput(f"Column {quoted(name)} is not a variable: {reason}.", "unknown_variable")
     variables = [
         dataset["variables"][index] for index in _variables(Domain.of(dataset["variables"]), request)
     ]
@@ -95,12 +94,6 @@ def check(request: Request, summaries: Summaries) -> Lane:
     return Lane.QUICK if len(variables) <= QUICK_VARIABLES else Lane.LONG
 
 
-def _refuse_if_set_aside(name: str, dataset: dict[str, Any]) -> None:
-    for note in dataset["notes"]:
-        if note.startswith(f"Column {quoted(name)} was set aside"):
-            raise InvalidInput(note, "unknown_variable")
-
-
 def run(request: Request, workspace: Workspace) -> Result:
     name = f"best structure for {workspace.name(Collection.DATASETS, request['dataset'])}"
     dataset = workspace.dataset(request["dataset"])
@@ -111,14 +104,14 @@ def run(request: Request, workspace: Workspace) -> Result:
     result, parents = learn.learn(
         observations, model, request["method"], request["top"], request["min_probability"], workspace.control
     )
-    warnings, network_id = [], None
+    warnings, network_id = result["warnings"], None
     if dropped := dataset.observations - observations.total:
         warnings.append(f"{dropped:,} of {dataset.observations:,} observations have gaps and were dropped.")
     try:
         network_id = workspace.create(network_draft(fit(observations, parents, model), name))
     except TooLarge as error:
         warnings.append(f"The best structure was not stored as a network. {error.detail}")
-    return result | {"network": network_id, "warnings": warnings}
+    return result | {"network": network_id}
 
 
 KIND = JobKind("learn", "The posterior over structures, given data.", LearnRequest, LearnResult, check, run)

@@ -11,9 +11,11 @@ from engine.inference.values import Query
 from engine.monte_carlo.stopping import DEFAULT_TOLERANCE, Sampling
 from workers.jobs import fields as shared
 from workers.jobs.fields import about
-from workers.jobs.kind import JobKind, Request, Result, Summaries, network_domain
+from workers.jobs.kind import JobKind, Request, Result, Summaries, first_lane, network_domain
 from workers.store.queue import Lane
 from workers.workspace import Workspace
+
+DRAWS_PER_SECOND = 5e8  # of single variables, by the quickest sampler
 
 
 class QueryRequest(shared.CaseRequest):
@@ -64,8 +66,11 @@ def _pose(domain: Domain, request: Request) -> Query:
 
 def check(request: Request, summaries: Summaries) -> Lane:
     domain = network_domain(summaries)
-    query.check_size(domain, _pose(domain, request), request["method"])
-    return Lane.QUICK
+    posed = _pose(domain, request)
+    query.check_size(domain, posed, request["method"])
+    if request["method"] in ("auto", *query.EXACT_METHODS):
+        return Lane.QUICK
+    return first_lane(request, posed.sampling.likely_samples * len(domain) / DRAWS_PER_SECOND)
 
 
 def run(request: Request, workspace: Workspace) -> Result:

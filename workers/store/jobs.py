@@ -8,7 +8,7 @@ import orjson
 
 from engine.errors import InvalidInput
 from workers.store import contents
-from workers.store.connection import Connection
+from workers.store.connection import PREFIX, Connection
 from workers.store.queue import Lane
 from workers.store.records import Collection, Records, timestamp
 
@@ -21,7 +21,15 @@ _FIELDS = ("kind", "status", "request", "progress", "error", "attempts", "comput
 
 class Idempotency(NamedTuple):
     key: str
-    request: bytes  # what a repeat must match
+    fingerprint: str  # what a repeat must match
+
+    @classmethod
+    def of(cls, key: str, kind: str, request: dict[str, Any]) -> "Idempotency":
+        try:
+            body = orjson.dumps([kind, request], option=orjson.OPT_SORT_KEYS)
+        except orjson.JSONEncodeError:
+            raise InvalidInput("The request is nested too deeply.") from None
+        return cls(hashlib.sha256(key.encode()).hexdigest(), hashlib.sha256(body).hexdigest())
 
 
 class Job(NamedTuple):
@@ -46,9 +54,6 @@ class Jobs:
         lane: Lane,
         idempotency: Idempotency | None = None,
     ) -> str:
-        key, fingerprint = "", ""
-        if idempotency:
-            key, fingerprint = _digest(idempotency.key.encode()), _digest(kind.encode() + idempotency.request)
         job_id = self._connection.run(
             "submit",
             owner,
@@ -57,8 +62,7 @@ class Jobs:
             orjson.dumps(request),
             lane.value,
             LIFETIME // timedelta(milliseconds=1),
-            key,
-            fingerprint,
+            *(idempotency or ("", "")),
         )
         if job_id is None:
             raise InvalidInput(
@@ -66,6 +70,13 @@ class Jobs:
                 "idempotency_key_reused",
             )
         return str(job_id.decode())
+
+    def repeated(self, owner: str, idempotency: Idempotency) -> str | None:
+        """The job that this very request made before. It stands even if what it refers to has been deleted."""
+        with self._connection.client() as client:
+            job_id = (client.hget(f"{PREFIX}idempotency:{owner}", idempotency.key) or b"").decode()
+            stored = job_id and client.hget(Collection.JOBS.key(job_id), "fingerprint")
+        return job_id if stored == idempotency.fingerprint.encode() else None
 
     def state(self, owner: str, job_id: str) -> tuple[int, bool]:
         """The job's version and whether it has ended, without the cost of reading its result."""
@@ -86,10 +97,6 @@ class Jobs:
     def cancel(self, owner: str, job_id: str) -> None:
         Collection.JOBS.key(job_id)
         self._connection.run("cancel", owner, job_id)
-
-
-def _digest(text: bytes) -> str:
-    return hashlib.sha256(text).hexdigest()
 
 
 def _document(job_id: str, values: list[Any]) -> dict[str, Any]:

@@ -7,14 +7,16 @@ import numpy as np
 
 from engine.control import Control
 from engine.inference.conflicts import checked_log_probability
+from engine.inference.evidence import Evidence
 from engine.inference.forward import batches
 from engine.inference.forward.proposal import Proposal
 from engine.inference.sampled import Watch, no_usable_draws
 from engine.inference.values import Answer, Query
 from engine.monte_carlo.errors import Weighted, from_weights
-from engine.network import Network
+from engine.network import FlatNetwork, Network
 
 FIRST_DRAWS = 4096
+TRIAL_STREAM = 2**62  # the other streams are numbered by their first draw
 # Work is counted in single variables drawn, each of which takes about a nanosecond.
 PIECE_WORK = 4_000_000
 ROUND_WORK = 32 * PIECE_WORK
@@ -61,6 +63,17 @@ def estimate(network: Network, query: Query, proposal: Proposal, control: Contro
             suspected = True
             checked_log_probability(network, query.evidence, control)
         wanted = sampling.samples or 16 * draws
+
+
+def effective_draws(
+    network: FlatNetwork, evidence: Evidence, proposal: Proposal, seed: int, draws: int
+) -> float:
+    """What so many draws are worth, in a trial whose random stream no estimate uses."""
+    nothing = batches.Tallies(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+    tally = batches.tally(
+        network, evidence, proposal, batches.new_batch(network, seed, TRIAL_STREAM), nothing, draws
+    )
+    return tally.weight**2 / tally.squared_weight if tally.usable else 0.0
 
 
 def _pieces(first: int, end: int, size: int) -> list[tuple[int, int]]:

@@ -17,8 +17,8 @@ from engine.compiled import (
     reordering_helper,
 )
 from engine.inference.evidence import Evidence, state_weight
-from engine.inference.forward import alias
 from engine.inference.forward.proposal import PLAIN, SET, TESTED, Proposal
+from engine.monte_carlo import alias
 from engine.monte_carlo.errors import Weighted
 from engine.monte_carlo.streams import fill_random, streams, uniform
 from engine.network import FlatNetwork
@@ -62,22 +62,9 @@ def tally(
 
 
 @kernel
-def draw_usable(
-    network: FlatNetwork, evidence: Evidence, proposal: Proposal, batch: Batch, draws: int, kept: StateMatrix
-) -> int:
-    """Copy draws of positive weight to the columns of `kept`, until it is full. Returns how many it got."""
-    count = 0
-    for done in range(0, draws, LANES):
-        lanes = _draw(network, evidence, proposal, batch, min(LANES, draws - done))
-        lanes = min(_drop_dead(proposal, len(proposal.steps), batch, lanes), kept.shape[1] - count)
-        for step in proposal.steps:
-            source, destination = batch.states[step.variable], kept[step.variable, count:]
-            for lane in range(lanes):
-                destination[lane] = source[lane]
-        count += lanes
-        if count == kept.shape[1]:
-            break
-    return count
+def draw(network: FlatNetwork, evidence: Evidence, proposal: Proposal, batch: Batch) -> int:
+    """Fill the first lanes of the batch with draws of positive weight, and return how many those are."""
+    return _drop_dead(proposal, len(proposal.steps), batch, _draw(network, evidence, proposal, batch, LANES))
 
 
 @kernel

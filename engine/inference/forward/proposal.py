@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.compiled import BoolArray, FloatArray, IntArray, Record, WordArray, helper, kernel, record_type
 from engine.graph.ancestry import with_ancestors
 from engine.inference.evidence import UNOBSERVED, Evidence, state_weight
-from engine.inference.forward import alias
+from engine.monte_carlo import alias
 from engine.network import FlatNetwork
 
 # What happens at a variable.

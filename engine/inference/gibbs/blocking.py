@@ -3,9 +3,10 @@
 A table with zeros, or nearly so, can pin each of its variables while the others stand still, and a chain that
 moves one at a time never crosses it. Such families are joined into blocks. A group too large to draw at once is
 covered by several overlapping blocks, each the group less a few variables (Jensen, Kjærulff and Kong 1995).
+That is the last resort: if one tree over all the chain's variables fits, it is collected once and drawn from.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,16 @@ from engine.compiled import BoolArray, FloatArray
 from engine.control import Control
 from engine.inference.evidence import Evidence
 from engine.inference.junction_tree import tree
-from engine.inference.junction_tree.planning import Plan, searched_plan
+from engine.inference.junction_tree.planning import Plan, affordable, plan_for, searched_plan
 from engine.network import Network
 
 TIGHT = (
     0.02  # a family is tight if one parent combination can make a state this much less likely than another
 )
+CHEAP_BLOCK_CELLS = 1000
 BLOCK_CELLS = 30_000
 MOST_COVERS = 12
-PLANNING_EFFORT = 50.0
+PLANNING_EFFORT = 8.0
 
 
 class Block(NamedTuple):
@@ -30,8 +32,10 @@ class Block(NamedTuple):
     plan: Plan  # over the members, with every other variable fixed: at its observed state, or else at 0
 
 
-def blocks_for(network: Network, evidence: Evidence, informative: BoolArray, control: Control) -> list[Block]:
-    """Blocks that cover the unobserved among the `informative` variables."""
+def blocks_for(
+    network: Network, evidence: Evidence, informative: BoolArray, control: Control
+) -> list[Block] | None:
+    """Blocks that cover the unobserved among the `informative` variables; or None, to draw them all as one."""
     free = informative & (evidence.observed < 0) & (network.flat.sizes > 1)
     families = [
         family
@@ -39,19 +43,25 @@ def blocks_for(network: Network, evidence: Evidence, informative: BoolArray, con
         if len(family := [member for member in (*network.parents[variable], variable) if free[member]]) > 1
         and _is_tight(network, evidence, variable)
     ]
-    blocks = []
-    for group, own_families in _groups(np.flatnonzero(free).tolist(), families):
-        blocks += _cover(network, evidence, informative, group, own_families, control)
-    return blocks
+
+    def block_from(members: list[int]) -> Block:
+        control.report(0, "choosing blocks")
+        children = (child for member in members for child in network.children[member] if informative[child])
+        return block_of(network, evidence, members, children)
+
+    groups = [(block_from(group), own) for group, own in _groups(np.flatnonzero(free).tolist(), families)]
+    if any(
+        len(block.members) > 1 and block.plan.cells > CHEAP_BLOCK_CELLS for block, _ in groups
+    ) and affordable([plan_for(network, [], evidence)], control):
+        return None
+    return [block for whole, own in groups for block in _cover(whole, own, block_from)]
 
 
 def block_of(network: Network, evidence: Evidence, members: list[int], tables: Iterable[int]) -> Block:
     """The block that draws `members` in proportion to the product of the given variables' tables."""
     fixed = np.maximum(evidence.observed, 0)
     fixed[members] = -1
-    scope = tree.scope_of(
-        np.array([tree.NONE, *dict.fromkeys([*members, *tables])]), fixed, np.empty(0, np.int64)
-    )
+    scope = tree.scope_of(np.array([*dict.fromkeys([*members, *tables])]), fixed)
     if len(members) == 1:
         return Block(members, Plan(network.flat, tree.outline(network.flat, scope)))
     return Block(members, searched_plan(network.flat, scope, PLANNING_EFFORT))
@@ -79,32 +89,19 @@ def _groups(variables: list[int], families: list[list[int]]) -> Iterable[tuple[l
     return {id(group): group for group in group_of.values()}.values()
 
 
-def _cover(
-    network: Network,
-    evidence: Evidence,
-    informative: BoolArray,
-    group: list[int],
-    families: list[list[int]],
-    control: Control,
-) -> list[Block]:
+def _cover(whole: Block, families: list[list[int]], block_from: Callable[[list[int]], Block]) -> list[Block]:
     """Blocks within budget, until every family lies whole in one of them, if that can be done."""
-
-    def block_from(members: list[int]) -> Block:
-        children = (child for member in members for child in network.children[member] if informative[child])
-        return block_of(network, evidence, members, children)
-
     blocks: list[Block] = []
-    left_out = set(group)
+    left_out = set(whole.members)
     while left_out or families:
         if len(blocks) == MOST_COVERS:
             return blocks + [block_from([member]) for member in sorted(left_out)]
-        reluctance = np.ones(len(informative))
+        reluctance = np.ones(len(whole.plan.network.sizes))
         for family in families[:1] if len(blocks) % 2 else families:
             reluctance[family] = 1e3 if blocks else 1
         reluctance[list(left_out)] *= 1e3
-        block = block_from(group)
+        block = whole
         while block.plan.cells > BLOCK_CELLS and len(block.members) > 1:
-            control.report(0, "choosing blocks")
             block = block_from(_without_heaviest(block, reluctance))
         blocks.append(block)
         inside = set(block.members)

@@ -51,15 +51,18 @@ class Program(NamedTuple):
     inputs: Annotated[NDArray[np.void], INPUT, 1]
     neighbours: Annotated[NDArray[np.void], NEIGHBOUR, 1]
     offsets: IndexArray  # for each input, by cell of its step's separator
+    counted: IntArray  # variables that no step draws, whose states go into the estimate as they stand
     scratch_rows: int
     work: int  # cells read in one sweep
 
 
-def program_for(network: Network, evidence: Evidence, blocks: Sequence[Block]) -> Program:
+def program_for(
+    network: Network, evidence: Evidence, blocks: Sequence[Block], targets: Sequence[int]
+) -> Program:
     builder = _Builder(network, evidence)
     for block in blocks:
         builder.add_block(block)
-    return builder.program()
+    return builder.program(targets)
 
 
 class _Builder:
@@ -73,7 +76,7 @@ class _Builder:
         self._offset_count = 0
         self._recorded: set[int] = set()
 
-    def program(self) -> Program:
+    def program(self, targets: Sequence[int]) -> Program:
         steps = np.array(self._steps, STEP)
         cells = steps["states"] * steps["separator"]
         passes = (steps["end_input"] - steps["first_input"] + 1) * np.where(steps["logs"], 10, 1)
@@ -83,6 +86,7 @@ class _Builder:
             np.array(self._inputs, INPUT),
             np.array(self._neighbours, NEIGHBOUR),
             np.concatenate(self._offsets),
+            np.setdiff1d(np.array(targets, np.int64), steps["variable"]),
             int((steps["clique"] + cells + steps["separator"]).max(initial=0)),
             int((cells * passes + 8 * steps["states"]).sum()),
         )

@@ -23,7 +23,7 @@ from engine.compiled import (
 )
 from engine.inference.evidence import Evidence, state_weight
 from engine.inference.gibbs.program import Program
-from engine.inference.junction_tree.tree import NONE
+from engine.inference.junction_tree.tasks import NONE
 from engine.monte_carlo.streams import fill_random, streams, uniform
 from engine.network import FlatNetwork
 
@@ -72,6 +72,9 @@ def sweep(
                     _send_message(chains, step)
             for index in range(len(steps) - 1, -1, -1):
                 _draw(network, program, chains, steps[index], index, sums)
+        for variable in program.counted:
+            for lane in range(LANES):
+                sums[network.state_start[variable] + chains.states[variable, lane], lane] += 1
         if len(sums) > network.state_start[-1]:
             _count_joint(chains, joint_strides, sums[network.state_start[-1] :])
 

@@ -12,6 +12,7 @@ from engine.errors import TooLarge, magnitude
 from engine.inference.evidence import Evidence
 from engine.inference.junction_tree.planning import PLAN_CELLS, Part, parts_for, plan_for, whole_plan
 from engine.inference.junction_tree.propagation import IGNORED, WANTED
+from engine.inference.junction_tree.propagator import Propagator
 from engine.inference.values import Answer, Query
 from engine.network import Network
 
@@ -53,9 +54,14 @@ def answer_in_parts(network: Network, query: Query, parts: Sequence[Part], contr
 
 
 def log_probability(network: Network, evidence: Evidence, control: Control) -> float:
+    return collected(network, evidence, control)[1]
+
+
+def collected(network: Network, evidence: Evidence, control: Control) -> tuple[Propagator, float]:
+    """Messages collected over at least the evidence's ancestors, and log P(evidence)."""
     propagator = plan_for(network, [], evidence).propagator(control.threads)
     propagator.roles.fill(IGNORED)
-    return propagator.run(evidence, control)
+    return propagator, propagator.run(evidence, control)
 
 
 def joint(network: Network, variables: Sequence[int], evidence: Evidence, control: Control) -> FloatArray:
@@ -69,7 +75,8 @@ def check_joint_size(domain: Domain, variables: Sequence[int], limit: int = limi
     if (cells := domain.cells(variables)) > limit:
         raise TooLarge(
             f"The joint table of these {len(variables):,} variables has {magnitude(cells)} cells; the limit "
-            f"is {magnitude(limit)}. Ask for fewer variables, or for marginals."
+            f"is {magnitude(limit)}.",
+            "Ask about fewer variables at once.",
         )
 
 

@@ -29,6 +29,7 @@ ONE_OFF_EFFORT = 0.5
 # What making a plan costs, in the time of one clique cell.
 PLAN_CELLS = 30_000
 PLAN_CELLS_PER_VARIABLE = 500
+CELLS_PER_SECOND = 1e8  # a third of what a recent core manages, so that a job keeps within its time limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,8 @@ class Plan:
         if not self.fits:
             raise TooLarge(
                 f"Exact inference for this question takes a tree of {magnitude(self.cells)} cells and needs "
-                f"{magnitude(self.bytes / 2**30)} GB; the limit is {limits.INFERENCE_BYTES >> 30} GB. "
-                "Ask about fewer variables, or use a sampling method."
+                f"{magnitude(self.bytes / 2**30)} GB; the limit is {limits.INFERENCE_BYTES >> 30} GB.",
+                "Ask about fewer variables, or observe more. Only a query can be sampled instead.",
             )
 
     @cached_property
@@ -126,6 +127,11 @@ def plan_for(
     return min(pruned, fresh, key=lambda plan: plan.cells)
 
 
+def affordable(plans: Sequence[Plan], control: Control) -> bool:
+    cells = sum(plan.cells for plan in plans)
+    return all(plan.fits for plan in plans) and cells <= CELLS_PER_SECOND * max(control.time_limit, 0.1)
+
+
 def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:
     sizes = network.sizes[scope.variables].astype(np.float64)
     stages = np.ones(len(sizes), np.int64)
@@ -133,15 +139,14 @@ def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: 
     sizes[tree.JOINT], stages[tree.JOINT] = 1, 0
     order = best_order(tree.moral_graph(network, scope), sizes, stages, effort)
     return Plan(
-        network, tree.outline(network, tree.scope_of(scope.variables[order], scope.fixed, scope.joint))
+        network, tree.outline(network, tree.scope_of(scope.variables[order[1:]], scope.fixed, scope.joint))
     )
 
 
 def _pruned(whole: Plan, relevant: BoolArray, evidence: Evidence) -> Plan:
     """The plan for the relevant variables in the whole plan's order, which can be no worse than that."""
-    order = whole.outline.scope.variables
-    order = np.concatenate((order[:1], order[1:][relevant[order[1:]]]))
-    scope = tree.scope_of(order, _fixed(whole.network, evidence.observed), whole.outline.scope.joint)
+    order = whole.outline.scope.variables[1:]
+    scope = tree.scope_of(order[relevant[order]], _fixed(whole.network, evidence.observed))
     return Plan(whole.network, tree.outline(whole.network, scope))
 
 
@@ -185,5 +190,4 @@ def _planning_cells(relevant: BoolArray) -> float:
 def _scope(
     network: FlatNetwork, relevant: BoolArray, observed: IntArray, joint: Sequence[int] = ()
 ) -> tree.Scope:
-    variables = np.concatenate(([tree.NONE], relevant.nonzero()[0]))
-    return tree.scope_of(variables, _fixed(network, observed), np.array(joint, np.int64))
+    return tree.scope_of(relevant.nonzero()[0], _fixed(network, observed), joint)

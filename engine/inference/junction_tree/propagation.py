@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from engine.compiled import FloatArray, IntArray, Record, helper, kernel
 from engine.inference.evidence import UNOBSERVED, Evidence, state_weight
 from engine.inference.junction_tree import blocks
-from engine.inference.junction_tree.tree import CONSTANT, GAP_CELLS, JOINT, NONE, Tree
+from engine.inference.junction_tree.tasks import NONE
+from engine.inference.junction_tree.tree import CONSTANT, GAP_CELLS, JOINT, Tree
 from engine.intrinsics import atomic_increment, atomic_read, yield_core
 
 SAFE_PRODUCT = 1e-280

@@ -8,7 +8,8 @@ from engine.compiled import FloatArray, IntMatrix, Record, StateMatrix, WordArra
 from engine.inference.evidence import state_weight
 from engine.inference.junction_tree.propagation import MAXIMISED, Run
 from engine.inference.junction_tree.propagator import Propagator
-from engine.inference.junction_tree.tree import NONE, Tree
+from engine.inference.junction_tree.tasks import NONE
+from engine.inference.junction_tree.tree import Tree
 from engine.monte_carlo.streams import fill_random, uniform
 
 

@@ -11,6 +11,7 @@ Cell `inner` of block `outer`, for a state of the bucket's variable, lies in an 
     start + state × stride + offsets[input.outer + outer] + offsets[input.inner + inner]
 """
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -68,10 +69,10 @@ class Outline(NamedTuple):
     stored_cells: int
 
 
-def scope_of(variables: IntArray, fixed: IntArray, joint: IntArray) -> Scope:
-    positions = np.full(len(fixed), NONE)
-    positions[variables[1:]] = np.arange(1, len(variables))
-    return Scope(variables, positions, fixed, joint)
+def scope_of(order: IntArray, fixed: IntArray, joint: Sequence[int] | IntArray = ()) -> Scope:
+    positions, variables = np.full(len(fixed), NONE), np.full(len(order) + 1, NONE)
+    positions[order], variables[1:] = np.arange(1, len(variables)), order
+    return Scope(variables, positions, fixed, np.array(joint, np.int64))
 
 
 def moral_graph(network: FlatNetwork, scope: Scope) -> WordMatrix:

@@ -1,0 +1,63 @@
+"""Independent draws from a network, as a dataset.
+
+The evidence's ancestors are drawn from the junction tree, so that every row is exact however rare the evidence.
+All other variables follow forwards, parents first.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import limits
+from engine.control import Control
+from engine.dataset import Column, Dataset
+from engine.domain import Domain
+from engine.errors import TooLarge, magnitude
+from engine.graph.ancestry import with_ancestors
+from engine.inference import junction_tree
+from engine.inference.evidence import UNOBSERVED, Evidence
+from engine.inference.forward import batches
+from engine.inference.forward.proposal import rejecting
+from engine.inference.junction_tree.tracing import draw_states
+from engine.network import Network
+
+PIECE_CELLS = 1_000_000
+
+
+def check_size(domain: Domain, rows: int) -> None:
+    if rows * len(domain) > limits.DRAWN_CELLS:
+        raise TooLarge(
+            f"{rows:,} rows of {len(domain):,} variables are {magnitude(rows * len(domain))} cells; the limit is "
+            f"{magnitude(limits.DRAWN_CELLS)}. Ask for at most {limits.DRAWN_CELLS // len(domain):,} rows."
+        )
+
+
+def draw_dataset(network: Network, evidence: Evidence, rows: int, seed: int, control: Control) -> Dataset:
+    domain, flat = network.domain, network.flat
+    informative = with_ancestors(flat, evidence.observed != UNOBSERVED)
+    collected = junction_tree.collected(network, evidence, control)[0] if informative.any() else None
+    proposal = rejecting(flat, evidence, range(len(domain)))
+    proposal = proposal._replace(steps=proposal.steps[~informative[proposal.steps["variable"]]])
+    cells = np.empty((len(domain), rows), np.min_scalar_type(max(domain.sizes) - 1))
+    piece_rows = batches.LANES * max(1, PIECE_CELLS // (batches.LANES * len(domain)))
+
+    def draw_piece(first: int) -> None:
+        control.report(first / rows, "sampling")
+        batch, end = batches.new_batch(flat, seed, first), min(rows, first + piece_rows)
+        for start in range(first, end, batches.LANES):
+            if collected:
+                draw_states(collected, batch.generators, batch.states)
+            batches.draw(flat, evidence, proposal, batch)
+            cells[:, start : start + batches.LANES] = batch.states[:, : end - start]
+
+    control.map(draw_piece, range(0, rows, piece_rows))
+    return Dataset([_column(*entry) for entry in zip(domain.names, domain.states, cells)])
+
+
+def _column(name: str, states: Sequence[str], cells: NDArray[Any]) -> Column:
+    """It has all of the variable's states, drawn or not; unless they are too many for a dataset's variable."""
+    if len(states) > limits.COLUMN_STATES:
+        return Column(name, states, cells, set_aside=f"it has over {limits.COLUMN_STATES} states")
+    return Column(name, states, cells, states, list(range(len(states))))
