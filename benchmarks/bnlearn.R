@@ -12,10 +12,11 @@ draw <- function(method, evidence, count) {
   draws <- if (method == "forward") {
     rbn(network, count)
   } else if (method == "likelihood_weighting") {
-    cpdist(network, targets, evidence, method = "lw", n = count)
+    # It stops with an error if no draw has any weight, which is after it has made them all.
+    try(cpdist(network, nodes = targets, evidence = evidence, method = "lw", n = count), silent = TRUE)
   } else {
     condition <- paste0("(`", names(evidence), "` == '", unlist(evidence), "')", collapse = " & ")
-    eval(bquote(cpdist(network, targets, .(str2lang(condition)), method = "ls", n = count)))
+    eval(bquote(cpdist(network, nodes = .(targets), evidence = .(str2lang(condition)), method = "ls", n = .(count))))
   }
   list(draws = draws, seconds = as.numeric(Sys.time() - start, units = "secs"))
 }
@@ -31,7 +32,7 @@ seconds_to_accuracy <- function(case) {
   repeat {
     run <- draw("likelihood_weighting", case$evidence, count)
     weights <- attr(run$draws, "weights")
-    errors <- sapply(names(case$marginals), function(name) {
+    errors <- if (is.null(weights)) 1 else sapply(names(case$marginals), function(name) {
       exact <- unlist(case$marginals[[name]])
       max(abs(tapply(weights, run$draws[[name]], sum, default = 0)[names(exact)] / sum(weights) - exact))
     })

@@ -23,6 +23,8 @@ from engine.monte_carlo.stopping import Sampling
 
 NAMES = ["alarm", "hepar2", "andes", "pigs", "munin"]
 CASES = 5
+RUN_SECONDS = 0.3
+FORWARD_CELLS = 100_000_000
 ACCURACY = 0.005
 FIRST_DRAWS = 2000
 PATIENCE = 2.0  # seconds: a sampler that is still not accurate after a run this long is cut off
@@ -66,6 +68,13 @@ def _rate(network, method, samples, threads=1):
     return samples / timing.mean()
 
 
+def _rates(network, method):
+    """Samples a second on one thread and on two, in runs of about a third of a second."""
+    samples = int(RUN_SECONDS * _rate(network, method, 10_000_000 // len(network.domain)))
+    samples = min(samples, FORWARD_CELLS // len(network.domain)) if method == "forward" else samples
+    return [_rate(network, method, samples, threads) for threads in (1, 2)]
+
+
 def draws(chosen):
     """Our times include counting the draws for all marginals; bnlearn's do not."""
     table = Table("network", "sampler", "bayesd, million/s", "bnlearn, million/s", "ratio", "two threads")
@@ -74,9 +83,7 @@ def draws(chosen):
         cases = [{"evidence": evidence} for evidence in _evidence(network)]
         theirs = _bnlearn(name, task="rates", cases=cases, draws=10_000_000 // len(network.domain))
         for method, their_rate in theirs.items():
-            one, two = (
-                _rate(network, method, 200_000_000 // len(network.domain), threads) for threads in (1, 2)
-            )
+            one, two = _rates(network, method)
             table.row(
                 name, method, one / 1e6, their_rate / 1e6, table.ratio(one / their_rate), f"{two / one:.2f}×"
             )
@@ -89,7 +96,7 @@ def gibbs(chosen):
     for name in filter(chosen, NAMES):
         network = networks.load(name)
         free = len(network.domain) - len(_evidence(network)[0])
-        one, two = (free * _rate(network, "gibbs", 20_000_000 // free, threads) for threads in (1, 2))
+        one, two = (free * rate for rate in _rates(network, "gibbs"))
         theirs = isolated(partial(_agrum_gibbs_rate, network, free))
         peer_cells = [theirs / 1e6, table.ratio(one / theirs)] if theirs else ["did not finish", ""]
         table.row(name, one / 1e6, *peer_cells, f"{two / one:.2f}×")
@@ -158,14 +165,14 @@ def accuracy(chosen):
         ours = [isolated(partial(_ours_to_accuracy, network, case)) for case in cases]
         settings = {"first_draws": FIRST_DRAWS, "accuracy": ACCURACY, "patience": PATIENCE}
         theirs = [run | {"by": "bnlearn"} for run in _bnlearn(name, task="accuracy", cases=cases, **settings)]
-        for index, case in enumerate(cases):
-            for kind in AGRUM_SAMPLERS:
-                run = isolated(
-                    partial(_agrum_to_accuracy, kind, network, case),
-                    0.2 + 2 * min(theirs[index]["seconds"], PATIENCE),
-                )
-                if run and run["reached"] and run["seconds"] < theirs[index]["seconds"]:
-                    theirs[index] = run | {"by": kind}
+        for kind in AGRUM_SAMPLERS:
+            for index, case in enumerate(cases):
+                patience = 0.5 + 2 * min(theirs[index]["seconds"], 1)
+                run = isolated(partial(_agrum_to_accuracy, kind, network, case), patience)
+                if run and run["reached"]:
+                    theirs[index] = min(theirs[index], run | {"by": kind}, key=lambda run: run["seconds"])
+                elif index:  # it was far behind on the first two cases, or on this one
+                    break
         cells = [
             (
                 1e3 * statistics.geometric_mean(run["seconds"] for run in runs),

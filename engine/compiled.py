@@ -30,6 +30,7 @@ IntArray = Annotated[NDArray[np.int64], np.int64, 1]
 IntMatrix = Annotated[NDArray[np.int64], np.int64, 2]
 BoolArray = Annotated[NDArray[np.bool_], np.bool_, 1]
 ByteMatrix = Annotated[NDArray[np.uint8], np.uint8, 2]
+StateArray = Annotated[NDArray[np.uint16], np.uint16, 1]
 StateMatrix = Annotated[NDArray[np.uint16], np.uint16, 2]
 IndexArray = Annotated[NDArray[np.uint32], np.uint32, 1]  # unsigned, so numba skips its negative-index test
 IndexMatrix = Annotated[NDArray[np.uint32], np.uint32, 2]
@@ -48,6 +49,14 @@ _loaders: dict[str, Callable[[], Any]] = {}
 def record_type(integers: str, floats: str = "") -> np.dtype[np.void]:
     """The dtype of a structured array with these fields."""
     return np.dtype([(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()])
+
+
+def aligned(shape: int | tuple[int, int], dtype: type = np.float64) -> NDArray[Any]:
+    """An empty array that starts on a cache line. Vectors that straddle two lines take twice as long."""
+    size = (shape if isinstance(shape, int) else shape[0] * shape[1]) * np.dtype(dtype).itemsize
+    room = np.empty(size + 64, np.uint8)
+    start = -room.__array_interface__["data"][0] % 64
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def helper(function: Function) -> Function:

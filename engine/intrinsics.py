@@ -7,6 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _numba_intrinsic
 
+from engine.compiled import helper
+
 intrinsic: Any = _numba_intrinsic
 
 
@@ -67,3 +69,9 @@ float_from_bits = intrinsic(_float_from_bits)
 atomic_increment = intrinsic(_atomic_increment)
 atomic_read = intrinsic(_atomic_read)
 yield_core = intrinsic(_yield_core)
+
+
+@helper
+def power_of_two(exponent: int) -> float:
+    """Zero below the range of a float. The exponent must not be above it."""
+    return float(float_from_bits(max(exponent + 1023, 0) << 52))

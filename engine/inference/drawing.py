@@ -1,8 +1,4 @@
-"""Independent draws from a network, as a dataset.
-
-The evidence's ancestors are drawn from the junction tree, so that every row is exact however rare the evidence.
-All other variables follow forwards, parents first.
-"""
+"""Independent draws from a network, as a dataset. Every row is exact, however rare the evidence."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,12 +11,9 @@ from engine.control import Control
 from engine.dataset import Column, Dataset
 from engine.domain import Domain
 from engine.errors import TooLarge, magnitude
-from engine.graph.ancestry import with_ancestors
-from engine.inference import junction_tree
-from engine.inference.evidence import UNOBSERVED, Evidence
+from engine.inference.evidence import Evidence
 from engine.inference.forward import batches
-from engine.inference.forward.proposal import rejecting
-from engine.inference.junction_tree.tracing import draw_states
+from engine.inference.forward.exact_start import exact_start
 from engine.network import Network
 
 PIECE_CELLS = 1_000_000
@@ -36,10 +29,7 @@ def check_size(domain: Domain, rows: int) -> None:
 
 def draw_dataset(network: Network, evidence: Evidence, rows: int, seed: int, control: Control) -> Dataset:
     domain, flat = network.domain, network.flat
-    informative = with_ancestors(flat, evidence.observed != UNOBSERVED)
-    collected = junction_tree.collected(network, evidence, control)[0] if informative.any() else None
-    proposal = rejecting(flat, evidence, range(len(domain)))
-    proposal = proposal._replace(steps=proposal.steps[~informative[proposal.steps["variable"]]])
+    source = exact_start(network, evidence, range(len(domain)), control)
     cells = np.empty((len(domain), rows), np.min_scalar_type(max(domain.sizes) - 1))
     piece_rows = batches.LANES * max(1, PIECE_CELLS // (batches.LANES * len(domain)))
 
@@ -47,9 +37,8 @@ def draw_dataset(network: Network, evidence: Evidence, rows: int, seed: int, con
         control.report(first / rows, "sampling")
         batch, end = batches.new_batch(flat, seed, first), min(rows, first + piece_rows)
         for start in range(first, end, batches.LANES):
-            if collected:
-                draw_states(collected, batch.generators, batch.states)
-            batches.draw(flat, evidence, proposal, batch)
+            source.begin(batch)
+            batches.draw(flat, evidence, source.rest, batch)
             cells[:, start : start + batches.LANES] = batch.states[:, : end - start]
 
     control.map(draw_piece, range(0, rows, piece_rows))

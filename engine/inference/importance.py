@@ -3,16 +3,20 @@
 Each variable is drawn from its table times the likelihood of the evidence below it. That would be exact in a
 network without loops, where the likelihoods come from; the weights make up for the rest. Loops count evidence
 twice, so the likelihoods are raised to a power below one, which a long run chooses by trial.
+
+Where loops defeat even that, but the junction tree of the evidence alone is small, that tree is the proposal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.control import Control
 from engine.graph.ancestry import with_ancestors
 from engine.inference import forward
 from engine.inference.evidence import UNOBSERVED, Evidence
+from engine.inference.forward.exact_start import exact_start
 from engine.inference.forward.loopy import likelihoods
 from engine.inference.forward.proposal import Proposal, tilting
+from engine.inference.junction_tree.planning import affordable, plan_for
 from engine.inference.values import Answer, Query
 from engine.network import FlatNetwork, Network
 
@@ -21,35 +25,31 @@ CAUTION = (
 )
 USUAL_POWER = 0.8
 POWERS = (0.95, 0.7, 0.45, 0.2)
-TRIAL_DRAWS = 4096
+LONG_RUN = 150_000  # draws
+POOR_EFFICIENCY = 0.05  # about what a draw from the tree costs, in draws from a proposal
 
 
 def infer(network: Network, query: Query, control: Control) -> Answer:
-    sampling = query.sampling
-    long_run = sampling.likely_samples > 10 * len(POWERS) * TRIAL_DRAWS
-    proposal = informed(
-        network.flat, query.evidence, query.targets, control if long_run else None, sampling.seed
+    flat, evidence, sampling = network.flat, query.evidence, query.sampling
+    propose = proposer(flat, evidence)
+    powers = POWERS if sampling.likely_samples > LONG_RUN else (USUAL_POWER,)
+    trials = control.map(
+        lambda power: forward.efficiency(flat, evidence, propose(power, ()), sampling.seed), powers
     )
-    return forward.estimate(network, query, proposal, control)
+    efficiency, power = max(zip(trials, powers))
+    if efficiency < POOR_EFFICIENCY:
+        plan = plan_for(network, [], evidence)
+        if affordable([plan], control) and plan.cells * efficiency < sampling.likely_samples * len(
+            network.domain
+        ):
+            return forward.estimate(
+                network, query, exact_start(network, evidence, query.targets, control), control
+            )
+    return forward.estimate(network, query, propose(power, query.targets), control)
 
 
-def informed(
-    network: FlatNetwork,
-    evidence: Evidence,
-    targets: Sequence[int],
-    trials: Control | None = None,
-    seed: int = 0,
-) -> Proposal:
+def proposer(network: FlatNetwork, evidence: Evidence) -> Callable[[float, Sequence[int]], Proposal]:
+    """A function from a power and the targets to a proposal."""
     informative = with_ancestors(network, evidence.observed != UNOBSERVED)
     tilts = likelihoods(network, evidence, informative)
-
-    def proposal(power: float, targets: Sequence[int]) -> Proposal:
-        return tilting(network, evidence, targets, informative, tilts**power, CAUTION)
-
-    def merit(power: float) -> float:
-        return forward.effective_draws(network, evidence, proposal(power, ()), seed, TRIAL_DRAWS)
-
-    if trials is None or not informative.any():
-        return proposal(USUAL_POWER, targets)
-    _, power = max(zip(trials.map(merit, POWERS), POWERS))
-    return proposal(power, targets)
+    return lambda power, targets: tilting(network, evidence, targets, informative, tilts**power, CAUTION)

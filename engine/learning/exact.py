@@ -30,7 +30,7 @@ from engine.compiled import (
     reordering_helper,
 )
 from engine.control import Control
-from engine.intrinsics import float_from_bits
+from engine.intrinsics import power_of_two
 from engine.learning.best_structures import best_structures
 from engine.learning.families import Posterior
 
@@ -133,12 +133,6 @@ def _log_of_last(heads: Totals) -> float:
     return float(math.log(heads.mantissas[-1]) + heads.exponents[-1] * math.log(2))
 
 
-@helper
-def _power_of_two(exponent: int) -> float:
-    """Zero below the range of a float; no exponent here is above it."""
-    return float(float_from_bits(max(exponent + 1023, 0) << 52))
-
-
 @kernel
 def _place_weights(parent_sets: IntArray, log_weights: FloatMatrix, sums: Sums) -> None:
     for row, parents in enumerate(parent_sets):
@@ -158,8 +152,8 @@ def _add_subsets_without(variable: int, mantissas: FloatArray, exponents: IntArr
         low_exponents, high_exponents = exponents[start:], exponents[start + half :]
         for cell in range(half):
             exponent = max(low_exponents[cell], high_exponents[cell])
-            low = low_mantissas[cell] * _power_of_two(low_exponents[cell] - exponent)
-            high_mantissas[cell] = low + high_mantissas[cell] * _power_of_two(high_exponents[cell] - exponent)
+            low = low_mantissas[cell] * power_of_two(low_exponents[cell] - exponent)
+            high_mantissas[cell] = low + high_mantissas[cell] * power_of_two(high_exponents[cell] - exponent)
             high_exponents[cell] = exponent
 
 
@@ -213,7 +207,7 @@ def _forwards(sums: Sums, heads: Totals, first: int, end: int, inner: Products, 
             mantissas, exponents = heads.mantissas[outer.sets[high] :], heads.exponents[outer.sets[high] :]
             for low in range(1 << inner_count):
                 step = inner.sets[low]
-                scale = _power_of_two(exponent + inner.exponents[low] - exponents[step])
+                scale = power_of_two(exponent + inner.exponents[low] - exponents[step])
                 mantissas[step] += mantissa * inner.mantissas[low] * scale
         heads.mantissas[subset] = own  # the empty T is no term
 
@@ -240,7 +234,7 @@ def _backwards(
                 rests, outer.sets[high], outer.mantissas[high], exponent, inner, 1 << inner_count
             )
         exponent = heads.exponents[subset] + rests.exponents[subset] - heads.exponents[-1]
-        share = heads.mantissas[subset] / heads.mantissas[-1] * _power_of_two(exponent)
+        share = heads.mantissas[subset] / heads.mantissas[-1] * power_of_two(exponent)
         _credit_edges(sums, subset, share, outer, outer_count, edges)
         rests.mantissas[subset] = _credit_edges(sums, subset, share, inner, inner_count, edges)
 
@@ -252,7 +246,7 @@ def _add_terms(rests: Totals, base: int, mantissa: float, exponent: int, inner: 
     for low in range(size):
         step = inner.sets[low]
         term = mantissa * inner.mantissas[low] * mantissas[step]
-        term *= _power_of_two(exponent + inner.exponents[low] + exponents[step])
+        term *= power_of_two(exponent + inner.exponents[low] + exponents[step])
         inner.sums[low] += term
         total += term
     return total
@@ -275,6 +269,6 @@ def _credit_edges(
             if subset >> parent & 1:
                 smaller = subset ^ 1 << parent
                 without = sums.mantissas[smaller, child] / sums.mantissas[subset, child]
-                without *= _power_of_two(sums.exponents[smaller, child] - sums.exponents[subset, child])
+                without *= power_of_two(sums.exponents[smaller, child] - sums.exponents[subset, child])
                 edges[child, parent] += probability * (1 - without)
     return float(table.sums[0])

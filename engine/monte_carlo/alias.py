@@ -46,8 +46,17 @@ def fill_row(probabilities: FloatArray, cells: WordArray, shares: FloatArray, st
 
 
 @helper
-def draw(cells: WordArray, row_start: np.uint32, size: int, word: np.uint64) -> np.uint64:
-    scaled = (word >> STATE_BITS) * np.uint64(size)
-    state = scaled >> FRACTION_BITS
-    cell = cells[row_start + state]
-    return state if (scaled << STATE_BITS | STATE_MASK) < cell & ~STATE_MASK else cell & STATE_MASK
+def scaled(word: np.uint64, size: int) -> np.uint64:
+    """The word as a number below `size`, with FRACTION_BITS after the point."""
+    return (word >> STATE_BITS) * np.uint64(size)
+
+
+@helper
+def picked(number: np.uint64) -> np.uint64:
+    return number >> FRACTION_BITS
+
+
+@helper
+def outcome(number: np.uint64, cell: np.uint64) -> np.uint64:
+    keeps = (number << STATE_BITS | STATE_MASK) < cell & ~STATE_MASK
+    return picked(number) if keeps else cell & STATE_MASK

@@ -108,6 +108,7 @@ def _walk(
     for done in range(0, steps, len(words)):
         fill_random(generators, words)
         for word in words[: steps - done]:
-            state = int(np.int64(alias.draw(cells[state], np.uint32(0), len(cells), word)))
+            number = alias.scaled(word, len(cells))
+            state = int(np.int64(alias.outcome(number, cells[state, alias.picked(number)])))
             visits[state] += 1
     return state

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from engine.compiled import WordArray, WordMatrix, helper
+from engine.compiled import WordArray, WordMatrix, aligned, helper
 
 
 def streams(seed: int, number: int, lanes: int) -> WordMatrix:
     """The states of `lanes` generators. Work that is cut up by `number` is the same on any number of threads."""
-    return np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(number,))).random_raw((4, lanes))
+    generators = aligned((4, lanes), np.uint64)
+    generators[:] = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(number,))).random_raw((4, lanes))
+    return generators
 
 
 @helper

@@ -1,11 +1,20 @@
+import json
 import math
+import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 
+from benchmarks import calibration
+from engine import limits
 from engine.control import Control
 from engine.errors import BayesdError, ImpossibleEvidence
+from engine.formats.networks import read_network
+from engine.inference.gibbs import blocking
 from engine.inference.query import EXACT_METHODS, METHODS
+from engine.monte_carlo import alias
+from engine.monte_carlo.streams import fill_random
 from tests.support import networks
 from tests.support.networks import ask
 
@@ -112,3 +121,100 @@ def test_with_no_usable_draw_the_error_says_that_the_evidence_is_only_rare():
 def test_weights_do_not_underflow(method):
     network, evidence = networks.torn_root(400)
     assert_near(ask(network, method, evidence), "Root", "1", 0.5)
+
+
+def test_chains_that_disagree_widen_the_error_and_are_not_converged(monkeypatch):
+    monkeypatch.setattr(blocking, "TIGHT", 0)  # no blocks, so no chain can cross the gate
+    result = ask(networks.or_gate(), "gibbs", {"D": 1})
+    assert not result["converged"]
+    assert "The chains disagree" in result["warnings"][0]
+    assert abs(result["marginals"]["C"]["1"] - 0.876106) < result["standard_errors"]["C"]["1"]
+
+
+def test_overlapping_blocks_serve_where_no_tree_fits(monkeypatch):
+    document = networks.grid_document(8, 3)
+    for variable in document["variables"]:
+        variable["table"][0] = [0.5, 0.5, 0]
+    evidence = {"V7_7": 0, "V7_2": 1, "V3_7": 2}
+    exact = ask(networks.from_document(document), evidence=evidence)["marginals"]
+    monkeypatch.setattr(limits, "INFERENCE_BYTES", 300_000)
+    monkeypatch.setattr(blocking, "BLOCK_CELLS", 1500)
+    result = ask(networks.from_document(document), "gibbs", evidence, tolerance=0.003)
+    assert result["converged"]
+    assert 5 < result["diagnostics"]["largest_block"] < 55
+    for name, row in exact.items():
+        assert result["marginals"][name] == pytest.approx(
+            row, abs=4.5 * max(result["standard_errors"][name].values())
+        )
+
+
+@every_sampler
+def test_memory_does_not_grow_with_the_number_of_draws(lawn, method):
+    peaks = []
+    for samples in (1000, 2_000_000, 20_000_000):
+        tracemalloc.start()
+        ask(lawn, method, {"WetGrass": "yes"}, samples=samples)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + 100_000
+
+
+def test_the_generator_is_xoshiro256_plus_plus():
+    def rotated(word, bits):
+        return (word << bits | word >> 64 - bits) % 2**64
+
+    state, generators = [1, 2, 3, 4], np.array([[1], [2], [3], [4]], np.uint64)
+    draw, word = numba.njit(lambda generators, words: fill_random(generators, words)), np.empty(1, np.uint64)
+    for _ in range(100):
+        draw(generators, word)
+        assert word[0] == (rotated((state[0] + state[3]) % 2**64, 23) + state[0]) % 2**64
+        shifted = (state[1] << 17) % 2**64
+        for target, source in ((2, 0), (3, 1), (1, 2), (0, 3)):
+            state[target] ^= state[source]
+        state[2:] = state[2] ^ shifted, rotated(state[3], 45)
+
+
+def test_alias_tables_keep_tiny_probabilities_and_zeros():
+    random, fill = np.random.default_rng(0), numba.njit(lambda p, c, s, t: alias.fill_row(p, c, s, t))
+    for size in random.integers(2, 40, 200):
+        row = random.dirichlet(np.ones(size)) * random.choice([0, 1e-11, 1], size) + np.eye(size)[-1] / 10
+        row, cells = row / row.sum(), np.empty(size, np.uint64)
+        fill(row, cells, np.empty(size), np.empty(size, np.int64))
+        kept = (cells >> 14) / 2**50
+        implied = (kept + np.bincount((cells & 2**14 - 1).astype(int), 1 - kept, size)) / size
+        assert implied == pytest.approx(row, abs=2e-15)
+        assert ((implied > 0) == (row > 0)).all()
+
+
+@pytest.mark.parametrize("method", ["importance", "gibbs"])
+def test_error_bars_are_true_on_public_networks_with_rare_evidence(corpus, method):
+    outcomes = []
+    for name in ("asia", "child", "insurance", "alarm", "hepar2", "water", "pathfinder"):
+        network = read_network((corpus / f"networks/{name}.bif.gz").read_bytes()).network
+        for question in calibration.questions(network, 6):
+            outcomes.append(
+                calibration.outcome(network, *question, method, 600, seed=len(outcomes), tolerance=0.003)
+            )
+    converged, within_two, largest, root_mean_square = calibration.summary(outcomes)
+    assert (converged >= 0.9, within_two >= 0.93, largest < 6, 0.7 < root_mean_square < 1.3) == (True,) * 4
+
+
+@pytest.mark.parametrize("name", ["asia", "pigs"])
+def test_gibbs_is_right_by_default_on_networks_full_of_zeros(corpus, name):
+    (case,) = [
+        case for case in json.loads((corpus / "answers/queries.json").read_text()) if case["network"] == name
+    ]
+    network = read_network((corpus / f"networks/{name}.bif.gz").read_bytes()).network
+    result = ask(network, "gibbs", case["evidence"], list(case["marginals"]))
+    for variable, row in case["marginals"].items():
+        for state, probability in row.items():
+            assert_near(result, variable, state, probability)
+
+
+def test_importance_sampling_draws_from_the_tree_where_loops_defeat_its_proposal():
+    """Parity constraints around a ring tell belief propagation nothing, and one draw in 2^19 meets them all."""
+    bits = {f"B{i}": ("", [0.5]) for i in range(20)}
+    checks = {f"C{i}": ([f"B{i}", f"B{(i + 1) % 20}"], [0, 1, 1, 0]) for i in range(20)}
+    result = ask(networks.binary(**bits, **checks), "importance", dict.fromkeys(checks, 0))
+    assert_near(result, "B7", "1", 0.5)
+    assert result["log_evidence_probability"] == pytest.approx(-19 * math.log(2))

@@ -9,6 +9,7 @@ from engine.control import Control
 from engine.inference.conflicts import checked_log_probability
 from engine.inference.evidence import Evidence
 from engine.inference.forward import batches
+from engine.inference.forward.exact_start import ExactStart
 from engine.inference.forward.proposal import Proposal
 from engine.inference.sampled import Watch, no_usable_draws
 from engine.inference.values import Answer, Query
@@ -17,31 +18,22 @@ from engine.network import FlatNetwork, Network
 
 FIRST_DRAWS = 4096
 TRIAL_STREAM = 2**62  # the other streams are numbered by their first draw
-# Work is counted in single variables drawn, each of which takes about a nanosecond.
+# Work is counted in single variables drawn forwards, each of which takes under a nanosecond.
+TRACING_WORK = 25
 PIECE_WORK = 4_000_000
-ROUND_WORK = 32 * PIECE_WORK
+ROUND_WORK = 64 * PIECE_WORK
 SUSPICIOUS_WORK = PIECE_WORK  # with no usable draw by now, see whether there can be one
-HOPELESS_WORK = 5_000_000_000
+HOPELESS_WORK = 10_000_000_000
 
 
-def estimate(network: Network, query: Query, proposal: Proposal, control: Control) -> Answer:
+def estimate(network: Network, query: Query, source: Proposal | ExactStart, control: Control) -> Answer:
     """Draw in rounds. Their sizes depend only on the draws so far, so threads and timing do not matter."""
-    flat, sampling, watch = network.flat, query.sampling, Watch(network.domain, query, control)
-    targets, work_per_draw = np.array(query.targets, np.int64), len(proposal.steps) + 10
-
-    def draw(piece: tuple[int, int]) -> Weighted:
-        first, end = piece
-        tallies = batches.Tallies(
-            targets, watch.joint_strides, np.zeros(watch.entries), np.zeros(watch.entries)
-        )
-        return batches.tally(
-            flat,
-            query.evidence,
-            proposal,
-            batches.new_batch(flat, sampling.seed, first),
-            tallies,
-            end - first,
-        )
+    sampling, watch = query.sampling, Watch(network.domain, query, control)
+    draw = functools.partial(_draw_piece, network.flat, query, source, watch)
+    if isinstance(source, ExactStart):
+        work_per_draw, log_scale = TRACING_WORK * len(network.domain), source.log_evidence
+    else:
+        work_per_draw, log_scale = len(source.steps) + 10, query.evidence.log_scale
 
     tallied: list[Weighted] = []
     draws, wanted, suspected = 0, sampling.samples or FIRST_DRAWS, False
@@ -51,8 +43,7 @@ def estimate(network: Network, query: Query, proposal: Proposal, control: Contro
         tally = functools.reduce(Weighted.plus, tallied + control.map(draw, pieces))
         tallied, draws = [tally], end
         if tally.usable:
-            log_evidence = tally.log_mean_weight + query.evidence.log_scale
-            answer, fraction = watch.answer(draws, from_weights(tally), log_evidence)
+            answer, fraction = watch.answer(draws, from_weights(tally), tally.log_mean_weight + log_scale)
             if fraction >= 1 or control.time_is_up:
                 return answer
             wanted = sampling.samples or int(draws * min(1.02 / fraction, 16)) + batches.LANES
@@ -65,15 +56,33 @@ def estimate(network: Network, query: Query, proposal: Proposal, control: Contro
         wanted = sampling.samples or 16 * draws
 
 
-def effective_draws(
-    network: FlatNetwork, evidence: Evidence, proposal: Proposal, seed: int, draws: int
-) -> float:
-    """What so many draws are worth, in a trial whose random stream no estimate uses."""
+def efficiency(network: FlatNetwork, evidence: Evidence, proposal: Proposal, seed: int) -> float:
+    """What one draw is worth in independent draws from the posterior, judged by a short trial."""
     nothing = batches.Tallies(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
-    tally = batches.tally(
-        network, evidence, proposal, batches.new_batch(network, seed, TRIAL_STREAM), nothing, draws
-    )
-    return tally.weight**2 / tally.squared_weight if tally.usable else 0.0
+    batch = batches.new_batch(network, seed, TRIAL_STREAM)
+    tally = batches.tally(network, evidence, proposal, batch, nothing, FIRST_DRAWS)
+    return tally.weight**2 / tally.squared_weight / FIRST_DRAWS if tally.usable else 0.0
+
+
+def _draw_piece(
+    network: FlatNetwork, query: Query, source: Proposal | ExactStart, watch: Watch, piece: tuple[int, int]
+) -> Weighted:
+    first, end = piece
+    batch, targets = batches.new_batch(network, query.sampling.seed, first), np.array(query.targets, np.int64)
+
+    def tally(proposal: Proposal, draws: int) -> Weighted:
+        tallies = batches.Tallies(
+            targets, watch.joint_strides, np.zeros(watch.entries), np.zeros(watch.entries)
+        )
+        return batches.tally(network, query.evidence, proposal, batch, tallies, draws)
+
+    if not isinstance(source, ExactStart):
+        return tally(source, end - first)
+    tallied = []
+    for start in range(first, end, batches.LANES):
+        source.begin(batch)
+        tallied.append(tally(source.rest, min(batches.LANES, end - start)))
+    return functools.reduce(Weighted.plus, tallied)
 
 
 def _pieces(first: int, end: int, size: int) -> list[tuple[int, int]]:

@@ -9,15 +9,18 @@ from engine.compiled import (
     FloatArray,
     IndexArray,
     IntArray,
+    StateArray,
     StateMatrix,
     WordArray,
     WordMatrix,
+    aligned,
     helper,
     kernel,
     reordering_helper,
 )
 from engine.inference.evidence import Evidence, state_weight
 from engine.inference.forward.proposal import PLAIN, SET, TESTED, Proposal
+from engine.intrinsics import power_of_two
 from engine.monte_carlo import alias
 from engine.monte_carlo.errors import Weighted
 from engine.monte_carlo.streams import fill_random, streams, uniform
@@ -30,20 +33,16 @@ FEW_STATES = 6  # up to here, a vector pass per state beats one scalar pass
 class Batch(NamedTuple):
     generators: WordMatrix
     words: WordArray
+    looked_up: WordArray
     states: StateMatrix  # by variable and lane
     cells: IndexArray  # by lane: a place in a table
     weights: FloatArray  # logs while drawing
 
 
 def new_batch(network: FlatNetwork, seed: int, number: int) -> Batch:
-    states = np.empty((len(network.sizes), LANES), np.uint16)
-    return Batch(
-        streams(seed, number, LANES),
-        np.empty(LANES, np.uint64),
-        states,
-        np.empty(LANES, np.uint32),
-        np.empty(LANES),
-    )
+    words, looked_up = aligned((2, LANES), np.uint64)
+    states, cells = aligned((len(network.sizes), LANES), np.uint16), aligned(LANES, np.uint32)
+    return Batch(streams(seed, number, LANES), words, looked_up, states, cells, aligned(LANES))
 
 
 class Tallies(NamedTuple):
@@ -98,7 +97,12 @@ def _tally(
 
 @helper
 def _exp(value: float) -> float:
-    return math.exp(value)
+    """For values up to zero, true to 1e-12. The library's cannot be vectorised."""
+    exponent = np.rint(max(value, -800.0) / math.log(2))
+    rest, series = max(value, -800.0) - exponent * math.log(2), 1.0
+    for term in range(10, 0, -1):
+        series = 1 + series * rest * (1 / term)
+    return series * power_of_two(int(exponent))
 
 
 @helper
@@ -108,19 +112,14 @@ def _draw(network: FlatNetwork, evidence: Evidence, proposal: Proposal, batch: B
         batch.weights[lane] = 0.0
     for index, step in enumerate(proposal.steps):
         variable = step.variable
-        states, cells, words = batch.states[variable], batch.cells, batch.words[:lanes]
+        states, cells = batch.states[variable], batch.cells
         _find_rows(network, variable, batch, lanes)
         if step.action == SET:
             seen = evidence.observed[variable]
             for lane in range(lanes):
                 states[lane] = seen
         else:
-            fill_random(batch.generators, words)
-            size = network.sizes[variable]
-            for lane in range(lanes):
-                words[lane] = alias.draw(proposal.aliases, cells[lane], size, words[lane])
-            for lane in range(lanes):
-                states[lane] = words[lane]
+            _draw_states(proposal, batch, network.sizes[variable], states[:lanes])
         if step.action == PLAIN:
             continue
         if step.action == TESTED:
@@ -133,6 +132,20 @@ def _draw(network: FlatNetwork, evidence: Evidence, proposal: Proposal, batch: B
             if lanes == 0:
                 break
     return lanes
+
+
+@helper
+def _draw_states(proposal: Proposal, batch: Batch, size: int, states: StateArray) -> None:
+    """The look-up cannot be vectorised, so it has a loop to itself."""
+    words, looked_up = batch.words[: len(states)], batch.looked_up
+    fill_random(batch.generators, words)
+    for lane in range(len(states)):
+        words[lane] = alias.scaled(words[lane], size)
+        looked_up[lane] = batch.cells[lane] + alias.picked(words[lane])
+    for lane in range(len(states)):
+        looked_up[lane] = proposal.aliases[looked_up[lane]]
+    for lane in range(len(states)):
+        states[lane] = alias.outcome(words[lane], looked_up[lane])
 
 
 @helper

@@ -15,7 +15,7 @@ from engine.inference.forward.proposal import weighting
 from engine.inference.gibbs import sweeps
 from engine.inference.gibbs.blocking import block_of, blocks_for
 from engine.inference.gibbs.program import program_for
-from engine.inference.importance import informed
+from engine.inference.importance import USUAL_POWER, proposer
 from engine.inference.junction_tree.propagator import Propagator
 from engine.inference.junction_tree.tracing import draw_states
 from engine.inference.sampled import Watch, no_usable_draws
@@ -82,8 +82,8 @@ def _starts(network: Network, query: Query, control: Control) -> StateMatrix:
     starts, draws = np.zeros((len(flat.sizes), 0), np.uint16), 0
     batch = batches.new_batch(flat, query.sampling.seed, GROUPS)
     batch.states.fill(0)
-    for propose, attempts in ((weighting, PRIOR_BATCHES), (informed, INFORMED_BATCHES)):
-        proposal = propose(flat, evidence, ())
+    for informed, attempts in ((False, PRIOR_BATCHES), (True, INFORMED_BATCHES)):
+        proposal = proposer(flat, evidence)(USUAL_POWER, ()) if informed else weighting(flat, evidence, ())
         for _ in range(attempts):
             starts = np.hstack((starts, batch.states[:, : batches.draw(flat, evidence, proposal, batch)]))
             draws += batches.LANES

@@ -18,6 +18,7 @@ from engine.compiled import (
     StateMatrix,
     WordArray,
     WordMatrix,
+    aligned,
     helper,
     kernel,
 )
@@ -27,7 +28,7 @@ from engine.inference.junction_tree.tasks import NONE
 from engine.monte_carlo.streams import fill_random, streams, uniform
 from engine.network import FlatNetwork
 
-LANES = 32
+LANES = 64
 
 
 class Chains(NamedTuple):
@@ -42,13 +43,15 @@ class Chains(NamedTuple):
 
 
 def new_chains(network: FlatNetwork, program: Program, starts: StateMatrix, seed: int, number: int) -> Chains:
+    states = aligned((len(starts), LANES), np.uint16)
+    states[:] = starts
     return Chains(
-        np.ascontiguousarray(starts),
+        states,
         streams(seed, number, LANES),
-        np.empty(LANES, np.uint64),
-        np.empty((program.scratch_rows, LANES)),
-        np.empty((np.diff(program.block_start).max(initial=0) + 1, LANES), np.uint32),
-        np.empty((network.sizes.max() + 2, LANES)),
+        aligned(LANES, np.uint64),
+        aligned((program.scratch_rows, LANES)),
+        aligned((np.diff(program.block_start).max(initial=0) + 1, LANES), np.uint32),
+        aligned((network.sizes.max() + 2, LANES)),
     )
 
 
@@ -83,42 +86,48 @@ def sweep(
 def _fill_clique(
     network: FlatNetwork, evidence: Evidence, program: Program, chains: Chains, step: Record
 ) -> None:
-    clique, rows = chains.scratch[step.clique :], chains.cells[-1]
+    clique, rows, factors = chains.scratch[step.clique :], chains.cells[-1], chains.conditionals[-1]
     for state in range(step.states):
         weight = state_weight(evidence, step.variable, network.state_start[step.variable], state)
-        weight = math.log(weight) if step.logs else weight
         for cell in range(state * step.separator, (state + 1) * step.separator):
-            for lane in range(LANES):
-                clique[cell, lane] = weight
+            _set(clique[np.uint64(cell)], math.log(weight) if step.logs else weight)
     for entry in program.inputs[step.first_input : step.end_input]:
         for lane in range(LANES):
             rows[lane] = 0
         for neighbour in program.neighbours[entry.first_neighbour : entry.end_neighbour]:
+            stride, states = np.uint32(neighbour.stride), chains.states[neighbour.variable]
             for lane in range(LANES):
-                rows[lane] += neighbour.stride * chains.states[neighbour.variable, lane]
+                rows[lane] += stride * np.uint32(states[lane])
         for state in range(step.states):
+            fetched = np.uint64(len(network.tables))
             for cell in range(step.separator):
-                products = clique[state * step.separator + cell]
-                start = entry.start + state * entry.stride + program.offsets[entry.offsets + cell]
+                products = clique[np.uint64(state * step.separator + cell)]
+                start = (
+                    np.uint64(entry.start + state * entry.stride)
+                    + program.offsets[np.uint64(entry.offsets + cell)]
+                )
                 if entry.child != NONE:
-                    message = chains.scratch[start]
+                    _multiply(products, chains.scratch[start], step.logs)
+                    continue
+                if entry.first_neighbour == entry.end_neighbour:
+                    _set(factors, network.tables[start])
+                elif start != fetched:
                     for lane in range(LANES):
-                        products[lane] = _times(products[lane], message[lane], step.logs)
-                elif entry.first_neighbour == entry.end_neighbour:
-                    factor = network.tables[start]
-                    for lane in range(LANES):
-                        products[lane] = _times(products[lane], factor, step.logs)
-                else:
-                    table = network.tables[start:]
-                    for lane in range(LANES):
-                        products[lane] = _times(products[lane], table[rows[lane]], step.logs)
+                        factors[lane] = network.tables[start + rows[lane]]
+                fetched = start
+                _multiply(products, factors, step.logs)
     if step.logs:
         _leave_logs(clique[: step.states * step.separator])
 
 
 @helper
-def _times(product: float, factor: float, logs: int) -> float:
-    return product + math.log(factor) if logs else product * factor
+def _multiply(products: FloatArray, factors: FloatArray, logs: int) -> None:
+    if logs:
+        for lane in range(len(products)):
+            products[lane] += math.log(factors[lane])
+    else:
+        for lane in range(LANES):
+            products[lane] *= factors[lane]
 
 
 @helper

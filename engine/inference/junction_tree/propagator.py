@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 
-from engine.compiled import FloatArray, unchecked
+from engine.compiled import FloatArray, aligned, unchecked
 from engine.control import Control
 from engine.errors import ImpossibleEvidence
 from engine.inference.evidence import Evidence
@@ -30,7 +30,7 @@ class _Memory(threading.local):
         if count > KEPT_CELLS:
             return np.empty(count)
         if not len(self.cells):
-            self.cells = np.empty(KEPT_CELLS)  # the system supplies only the pages that get used
+            self.cells = aligned(KEPT_CELLS)  # the system supplies only the pages that get used
         return self.cells
 
 
