@@ -7,10 +7,16 @@ from importlib.metadata import version
 # One thread for everyone, set before any library reads it.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from benchmarks import calibration, exact_inference, learning, sampling
+from benchmarks import calibration, exact_inference, learning, sampling, service
 from engine.compiled import load_all_kernels
 
-SUITES = {**learning.SUITES, **exact_inference.SUITES, **sampling.SUITES, **calibration.SUITES}
+SUITES = {
+    **learning.SUITES,
+    **exact_inference.SUITES,
+    **sampling.SUITES,
+    **calibration.SUITES,
+    **service.SUITES,
+}
 PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time bayesd beside its peers.")

@@ -49,6 +49,7 @@ class Network:
     domain: Domain
     parents: Sequence[Sequence[int]]
     tables: Sequence[FloatMatrix]
+    origin: "Network | None" = None  # the network that an intervention made this one from
     plans: dict[type, Any] = field(default_factory=dict)  # what methods work out once, by its type
 
     @cached_property
@@ -99,7 +100,7 @@ class Network:
         for variable, state in settings.items():
             parents[variable] = ()
             tables[variable] = np.eye(1, self.domain.sizes[variable], state)
-        return Network(self.domain, parents, tables)
+        return Network(self.domain, parents, tables, origin=self)
 
 
 def topological_order(names: Sequence[str], parents: Sequence[Sequence[int]]) -> list[int]:

@@ -1,5 +1,6 @@
 """The Redis that `serve` starts when it is given none."""
 
+import atexit
 import os
 import re
 import shutil
@@ -39,7 +40,9 @@ def socket_path(folder: Path) -> Path:
     path = folder.resolve() / "redis.sock"
     if re.fullmatch(r"[\w./-]{1,100}", str(path), re.ASCII):
         return path
-    return Path(tempfile.mkdtemp(prefix="bayesd-"), path.name)
+    elsewhere = tempfile.mkdtemp(prefix="bayesd-")
+    atexit.register(shutil.rmtree, elsewhere, ignore_errors=True)
+    return Path(elsewhere, path.name)
 
 
 def program(folder: Path, socket: Path, lock: int, megabytes: int | None) -> Program:

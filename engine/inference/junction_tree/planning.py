@@ -81,10 +81,12 @@ def whole_plan(network: Network) -> Plan:
     plan: Plan | None = network.plans.get(Plan)
     if plan is None:
         flat = network.flat
-        scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED))
-        plan = network.plans[Plan] = Plan(
-            flat, searched_plan(flat, scope, KEPT_PLAN_EFFORT).outline, kept=True
-        )
+        if network.origin:  # an order that serves a network serves it with fewer edges
+            plan = Plan(flat, tree.outline(flat, whole_plan(network.origin).outline.scope))
+        else:
+            scope = _scope(flat, np.ones(len(flat.sizes), np.bool_), np.full(len(flat.sizes), UNOBSERVED))
+            plan = Plan(flat, searched_plan(flat, scope, KEPT_PLAN_EFFORT).outline, kept=True)
+        network.plans[Plan] = plan
     return plan
 
 
