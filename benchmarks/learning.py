@@ -28,7 +28,7 @@ def _observations(dataset):
 
 
 def _ours(dataset):
-    result = learn(_observations(dataset), MODEL, "exact", 25, 0, Control()).result
+    result = learn(_observations(dataset), MODEL, "exact", 25, 0, Control())
     edges = np.zeros((len(dataset.domain),) * 2)
     for edge in result["edges"]:
         edges[tuple(dataset.domain.variables([edge["from"], edge["to"]]))] = edge["probability"]

@@ -23,6 +23,9 @@ class Column:
     states: Sequence[str] = ()  # none, for a column that is not a variable
     state_of_value: Sequence[int] = ()  # for each of `values`, an index into `states`, or MISSING
     set_aside: str | None = None  # why it is not a variable
+    variables_of_value: Sequence[Sequence[str]] | None = (
+        None  # in a record of experiments: what each value says was set
+    )
 
     @property
     def note(self) -> str:
@@ -47,6 +50,10 @@ class Dataset:
         return Domain(
             [column.name for column in self.variables], [column.states for column in self.variables]
         )
+
+    @property
+    def intervention_record(self) -> Column | None:
+        return next((column for column in self.columns if column.variables_of_value is not None), None)
 
     @property
     def observations(self) -> int:

@@ -30,6 +30,30 @@ def equivalence_class(parents: Sequence[Sequence[int]], order: Sequence[int]) ->
     return EquivalenceClass(sorted(directed), sorted(free), _orientations(free, order))
 
 
+def components(edges: list[Edge]) -> list[tuple[int, ...]]:
+    """The sets of nodes that the edges connect, each in rising order."""
+    neighbours = _neighbours(edges)
+    return [tuple(sorted(nodes)) for nodes in _components(frozenset(neighbours), neighbours)]
+
+
+def _neighbours(edges: list[Edge]) -> dict[int, set[int]]:
+    neighbours: dict[int, set[int]] = {}
+    for first, second in edges:
+        neighbours.setdefault(first, set()).add(second)
+        neighbours.setdefault(second, set()).add(first)
+    return neighbours
+
+
+def _components(nodes: Nodes, neighbours: dict[int, set[int]]) -> Iterator[Nodes]:
+    left = set(nodes)
+    while left:
+        members = [left.pop()]
+        for member in members:
+            members += neighbours[member] & left
+            left -= neighbours[member]
+        yield frozenset(members)
+
+
 def _compelled_parents(parents: Sequence[Sequence[int]], order: Sequence[int]) -> list[set[int]]:
     """Chickering (1995): the edge from a variable's latest parent settles all the edges into it."""
     position = {variable: index for index, variable in enumerate(order)}
@@ -48,20 +72,8 @@ def _orientations(edges: list[Edge], order: Sequence[int]) -> int | None:
     This is clique picking (Wienöbst, Bannach and Liśkiewicz 2021): each such DAG starts with some maximal
     clique, and is counted at the first clique in a clique tree that it can start with.
     """
-    neighbours: dict[int, set[int]] = {}
-    for first, second in edges:
-        neighbours.setdefault(first, set()).add(second)
-        neighbours.setdefault(second, set()).add(first)
+    neighbours = _neighbours(edges)
     position = {variable: index for index, variable in enumerate(order)}
-
-    def components(nodes: Nodes) -> Iterator[Nodes]:
-        left = set(nodes)
-        while left:
-            members = [left.pop()]
-            for member in members:
-                members += neighbours[member] & left
-                left -= neighbours[member]
-            yield frozenset(members)
 
     def is_tree(nodes: Nodes) -> bool:
         return sum(len(neighbours[node] & nodes) for node in nodes) == 2 * len(nodes) - 2
@@ -72,7 +84,7 @@ def _orientations(edges: list[Edge], order: Sequence[int]) -> int | None:
         while groups := [group for group in groups if group]:
             if not placed >= groups[0]:
                 placed |= groups[0]
-                yield from components(groups[0])
+                yield from _components(groups[0], neighbours)
             node = next(iter(groups[0]))
             groups[0] -= {node}
             groups = [
@@ -88,7 +100,7 @@ def _orientations(edges: list[Edge], order: Sequence[int]) -> int | None:
             for clique, prefixes in _cliques(sorted(nodes, key=position.__getitem__), neighbours)
         )
 
-    parts = list(components(frozenset(neighbours)))
+    parts = list(_components(frozenset(neighbours), neighbours))
     if sum(len(part) ** 2 for part in parts if not is_tree(part)) > COUNTING_BUDGET:
         return None
     return math.prod(map(count, parts))

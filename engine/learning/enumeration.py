@@ -14,17 +14,18 @@ BITS = 8  # a DAG is one integer, with this many bits for each variable's parent
 
 def posterior(parent_sets: IntArray, log_weights: FloatMatrix, top: int, control: Control) -> Posterior:
     variables = log_weights.shape[1]
-    dags, scores = _all_dags(parent_sets, log_weights, control)
+    (dags, lineages), scores = _all_dags(parent_sets, log_weights, control)
     weights = np.exp(scores - scores.max())
     total = weights.sum()
-    is_parent = np.arange(1 << variables) >> np.arange(variables)[:, None] & 1
-    edges = np.empty((variables, variables))
-    for child in range(variables):
-        parents = dags >> BITS * child & (1 << BITS) - 1
-        edges[:, child] = (is_parent * np.bincount(parents, weights, 1 << variables)).sum(axis=1) / total
+    is_member = np.arange(1 << variables) >> np.arange(variables)[:, None] & 1
+
+    def by_member(codes: IntArray) -> FloatMatrix:
+        sets = (codes >> BITS * variable & (1 << BITS) - 1 for variable in range(variables))
+        return np.array([is_member @ np.bincount(own, weights, 1 << variables) / total for own in sets]).T
+
     leaders = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
     best = [tuple(int(dag).to_bytes(variables, "little")) for dag in dags[leaders]]
-    return Posterior(scores.max() + math.log(total), edges, best)
+    return Posterior(scores.max() + math.log(total), by_member(dags), by_member(lineages), best)
 
 
 def log_total(parent_sets: IntArray, log_weights: FloatMatrix, control: Control) -> float:
@@ -33,13 +34,14 @@ def log_total(parent_sets: IntArray, log_weights: FloatMatrix, control: Control)
 
 def _all_dags(
     parent_sets: IntArray, log_weights: FloatMatrix, control: Control
-) -> tuple[IntArray, FloatArray]:
+) -> tuple[IntMatrix, FloatArray]:
+    """Each DAG as its parents and as its ancestors, and its log weight."""
     control.report(0, "enumerating")
     variables = log_weights.shape[1]
-    dags, scores = np.empty(DAG_COUNTS[variables], np.int64), np.empty(DAG_COUNTS[variables])
+    dags, scores = np.zeros((2, DAG_COUNTS[variables]), np.int64), np.empty(DAG_COUNTS[variables])
     ancestors = np.zeros((variables + 1, variables), np.int64)
     count = _enumerate(parent_sets, log_weights, np.full(variables, -1), ancestors, dags, scores)
-    return dags[:count], scores[:count]
+    return dags[:, :count], scores[:count]
 
 
 @kernel
@@ -48,7 +50,7 @@ def _enumerate(
     log_weights: FloatMatrix,
     choices: IntArray,
     ancestors: IntMatrix,
-    dags: IntArray,
+    dags: IntMatrix,
     scores: FloatArray,
 ) -> int:
     """Give each variable in turn every parent set that closes no cycle.
@@ -67,9 +69,10 @@ def _enumerate(
             if variable + 1 < variables:
                 variable += 1
                 continue
-            dags[count], scores[count] = 0, 0.0
+            scores[count] = 0.0
             for child in range(variables):
-                dags[count] |= parent_sets[choices[child]] << BITS * child
+                dags[0, count] |= parent_sets[choices[child]] << BITS * child
+                dags[1, count] |= ancestors[variables, child] << BITS * child
                 scores[count] += log_weights[choices[child], child]
             count += 1
     return count

@@ -6,6 +6,7 @@ With A_v(U) the total weight of v's parent sets within U, and t(U,T) = −∏_{v
     R(U) = Σ_T t(U,T)·R(U ∪ T), from R(V) = 1    the weight of all ways to complete them
     q_v(U) = H(U)/Z · Σ_{T ∋ v} t(U,T)·R(U ∪ T)  the probability that U is exactly v's non-descendants
     P(u → v) = Σ_{U ∋ u} q_v(U)·(1 − A_v(U∖u)/A_v(U))
+    P(v is an ancestor of u) = Σ_{U ∌ u} q_v(U)
 
 Weights span far more than a float can, so each is a mantissa times a power of two. The exponents of H and R are
 fixed beforehand to those of their best single DAG. Mantissas then stay between 1 and the number of DAGs times 2ⁿ,
@@ -75,12 +76,12 @@ def posterior(parent_sets: IntArray, log_weights: FloatMatrix, top: int, control
     sums = _sums(parent_sets, log_weights, control)
     heads, rests = _unfilled_totals(sums)
     _sum_forwards(sums, heads, control, "summing forwards")
-    edges = np.zeros((variables, variables))
+    edges = np.zeros((2 * variables, variables))
     inner, outer = _room(variables)
     for fraction, first, end in reversed(list(_stretches(variables))):
         control.report(1 - fraction, "summing backwards")
         _backwards(sums, heads, rests, first, end, inner, outer, edges)
-    return Posterior(_log_of_last(heads), edges.T.clip(0, 1), best)
+    return Posterior(_log_of_last(heads), edges[:variables].T.clip(0, 1), edges[variables:].clip(0, 1), best)
 
 
 def log_total(parent_sets: IntArray, log_weights: FloatMatrix, control: Control) -> float:
@@ -223,7 +224,7 @@ def _backwards(
     outer: Products,
     edges: FloatMatrix,
 ) -> None:
-    """`edges` gets P(u → v) at [v, u]."""
+    """`edges` gets P(u → v) at [v, u]; and below that, P(v is an ancestor of u) at [n + v, u]."""
     for subset in range(end - 1, first - 1, -1):
         inner_count, outer_count = _tabulate(sums, subset, inner, outer)
         for low in range(1 << inner_count):
@@ -265,10 +266,12 @@ def _credit_edges(
         probability = share * with_child
         if abs(probability) < 1e-30:
             continue
-        for parent in range(len(edges)):
-            if subset >> parent & 1:
-                smaller = subset ^ 1 << parent
+        for other in range(edges.shape[1]):
+            if not subset >> other & 1:
+                edges[edges.shape[1] + child, other] += probability * (other != child)
+            else:
+                smaller = subset ^ 1 << other
                 without = sums.mantissas[smaller, child] / sums.mantissas[subset, child]
                 without *= power_of_two(sums.exponents[smaller, child] - sums.exponents[subset, child])
-                edges[child, parent] += probability * (1 - without)
+                edges[child, other] += probability * (1 - without)
     return float(table.sums[0])

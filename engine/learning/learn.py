@@ -1,7 +1,7 @@
-"""The posterior over structures, from observations to a result with names."""
+"""The posterior over structures, or the best one alone, from observations to a result with names."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +9,16 @@ import numpy as np
 from engine import limits
 from engine.compiled import FloatMatrix, IntArray
 from engine.control import Control
-from engine.errors import TooLarge, listed
+from engine.errors import TooLarge
 from engine.learning import enumeration, exact
-from engine.learning.families import Families, Posterior, Structure, Subsets, members_of, score_families
+from engine.learning.best_structures import best_structures
+from engine.learning.caps import Settled, settle
+from engine.learning.classes import classes_of
+from engine.learning.families import Families, Posterior, Structure, edges_of
 from engine.learning.model import Model
 from engine.learning.observations import Observations
 
-FIRST_CAP = 3
-CHEAP_SCORING = 5e8  # sets times distinct rows: about a second
-SETTLED = 1e-6  # the largest move of an edge's probability at which the cap stops rising
+SETTLED = 1e-6  # the largest move of an edge's probability at which the cap on parents stops rising
 
 
 class Method(NamedTuple):
@@ -30,18 +31,6 @@ METHODS = {
     "enumeration": Method(limits.ENUMERATION_VARIABLES, enumeration.posterior, enumeration.log_total),
     "exact": Method(limits.EXACT_VARIABLES, exact.posterior, exact.log_total),
 }
-
-
-class Learnt(NamedTuple):
-    result: dict[str, Any]
-    best_parents: list[list[int]]
-
-
-class _Settled(NamedTuple):
-    families: Families
-    log_weights: FloatMatrix  # relative to each variable's best, as small numbers keep more digits
-    posterior: Posterior
-    unscored: bool  # whether larger families were allowed, but not tried
 
 
 def choose_method(requested: str, variables: int) -> str:
@@ -62,98 +51,101 @@ def learn(
     top: int,
     min_probability: float,
     control: Control,
-) -> Learnt:
-    names = observations.domain.names
-    method = choose_method(requested_method, len(names))
-    max_cells = observations.total if model.max_parents is None else math.inf
-    families, log_weights, posterior, unscored = _settled_posterior(
-        observations, model, METHODS[method], max_cells, top, control
+) -> dict[str, Any]:
+    method = choose_method(requested_method, len(observations.domain))
+    settled = settle(
+        observations,
+        model,
+        lambda families: METHODS[method].posterior(families.parent_sets, families.log_weights, top, control),
+        lambda one, other: bool(np.abs(one.edges - other.edges).max() < SETTLED),
+        control,
     )
-    max_parents = int(np.bitwise_count(families.parent_sets).max())
-    log_normaliser = _log_normaliser(families, model, METHODS[method], max_parents, control)
+    families, posterior = settled.families, settled.found
+    report = _Report(observations, settled, _log_normaliser(families, model, METHODS[method], control))
 
-    def described(structure: Structure) -> dict[str, Any]:
-        log_score = families.total(families.log_likelihood, structure)
-        log_prior = families.total(families.log_prior, structure)
-        edges = sorted((parent, child) for child, mask in enumerate(structure) for parent in members_of(mask))
-        return {
-            "edges": [[names[parent], names[child]] for parent, child in edges],
-            "probability": min(1.0, math.exp(families.total(log_weights, structure) - posterior.log_total)),
-            "log_score": log_score,
-            "log_prior": log_prior - log_normaliser,
-        }
+    def probability(log_weight: float) -> float:
+        return min(1.0, math.exp(log_weight - posterior.log_total))
 
     ranked = sorted(
-        ((described(structure), structure) for structure in posterior.best),
-        key=lambda pair: -(pair[0]["log_score"] + pair[0]["log_prior"]),
+        ((families.total(families.log_weights, dag), dag) for dag in posterior.best), reverse=True
     )
-    edges: list[dict[str, Any]] = [
-        {"from": names[parent], "to": names[child], "probability": float(probability), "standard_error": 0.0}
-        for (parent, child), probability in np.ndenumerate(posterior.edges)
-        if parent != child and probability >= min_probability
-    ]
-    result = {
+    classes = classes_of([dag for _, dag in ranked], families, observations.regimes(), control)
+    return report.common() | {
         "method": method,
         "exact": True,
-        "variables": names,
-        "rows_used": observations.total,
-        "max_parents": max_parents if model.max_parents is None else model.max_parents,
-        "max_table_cells": max_cells if model.max_parents is None else None,
-        "log_evidence": math.fsum([posterior.log_total, *families.best_log_weights(), -log_normaliser]),
-        "edges": sorted(edges, key=lambda edge: edge["probability"], reverse=True),
-        "structures": [entry for entry, _ in ranked],
-        "warnings": _warnings(observations, ranked[0][0]["log_score"], max_parents if unscored else None),
+        "log_evidence": math.fsum([posterior.log_total, *families.best_log_weights, -report.log_normaliser]),
+        "edges": [edge | {"standard_error": 0.0} for edge in report.pairs(posterior.edges, min_probability)],
+        "ancestors": report.pairs(posterior.ancestors, min_probability),
+        "structures": [
+            report.structure(dag) | {"probability": probability(weight)} for weight, dag in ranked
+        ],
+        "classes": [
+            {
+                "directed": report.edges(found.directed),
+                "undirected": report.edges(found.undirected),
+                "size": found.size,
+                "probability": None if found.log_weight is None else probability(found.log_weight),
+            }
+            for found in sorted(
+                classes, key=lambda found: -math.inf if found.log_weight is None else -found.log_weight
+            )
+        ],
     }
-    return Learnt(result, [members_of(mask) for mask in ranked[0][1]])
 
 
-def _warnings(observations: Observations, log_score: float, stopped_at: int | None) -> list[str]:
-    domain, warnings = observations.domain, []
-    if stopped_at:
-        warnings.append(
-            f"Families of over {stopped_at} parents were not scored, as the last parent allowed changed nothing. "
-            'An effect that needs more parents at once would be missed: set "max_parents" to look for one.'
-        )
-    if constant := [
-        name for name, codes in zip(domain.names, observations.codes) if codes.min() == codes.max()
-    ]:
-        warnings.append(
-            f"Only one value occurs in {listed(constant)}, so the probabilities of edges there say nothing of the data."
-        )
-    if (rounding := abs(log_score) * 1e-15) > SETTLED:
-        warnings.append(
-            f"With so many observations, rounding in the scores may move probabilities by {rounding:.0e}."
-        )
-    return warnings
+def search(observations: Observations, model: Model, control: Control) -> dict[str, Any]:
+    method = METHODS[choose_method("exact", len(observations.domain))]
+
+    def solve(families: Families) -> tuple[float, Structure]:
+        (best,) = best_structures(families.parent_sets, families.log_weights, 1, control)
+        return families.total(families.log_likelihood + families.log_prior, best), best
+
+    settled = settle(observations, model, solve, lambda one, other: one[0] - other[0] < SETTLED, control)
+    report = _Report(observations, settled, _log_normaliser(settled.families, model, method, control))
+    return report.common() | report.structure(settled.found[1]) | {"optimal": True}
 
 
-def _settled_posterior(
-    observations: Observations, model: Model, method: Method, max_cells: float, top: int, control: Control
-) -> _Settled:
-    """Without a cap on parents, start from the highest that is cheap, and raise it until it makes no difference."""
-    subsets = Subsets.of(observations.domain.sizes)
-    highest = cap = model.max_parents or 0
-    if model.max_parents is None:
-        sets_up_to = np.bincount(
-            subsets.members[subsets.allowed(len(observations.domain), max_cells)]
-        ).cumsum()
-        highest = len(sets_up_to) - 2
-        cap = max(FIRST_CAP, int(sets_up_to.searchsorted(CHEAP_SCORING / len(observations.counts))) - 2)
-    previous = None
-    while True:
-        families = score_families(observations, model, subsets, subsets.allowed(cap, max_cells), control)
-        log_weights = families.log_likelihood + families.log_prior - families.best_log_weights()
-        posterior = method.posterior(families.parent_sets, log_weights, top, control)
-        if cap >= highest or (previous and np.abs(posterior.edges - previous.edges).max() < SETTLED):
-            return _Settled(families, log_weights, posterior, cap < highest)
-        cap, previous = cap + 1, posterior
+class _Report(NamedTuple):
+    observations: Observations
+    settled: Settled[Any]
+    log_normaliser: float
+
+    def common(self) -> dict[str, Any]:
+        return {
+            "variables": self.observations.domain.names,
+            "rows_used": self.observations.total,
+            "max_parents": self.settled.max_parents,
+            "max_table_cells": self.settled.max_table_cells,
+            "warnings": self.settled.warnings,
+        }
+
+    def edges(self, edges: Iterable[tuple[int, int]]) -> list[list[str]]:
+        return list(map(self.observations.domain.names_of, edges))
+
+    def structure(self, structure: Structure) -> dict[str, Any]:
+        families = self.settled.families
+        return {
+            "edges": self.edges(edges_of(structure)),
+            "log_score": families.total(families.log_likelihood, structure),
+            "log_prior": families.total(families.log_prior, structure) - self.log_normaliser,
+        }
+
+    def pairs(self, probabilities: FloatMatrix, least: float) -> list[dict[str, Any]]:
+        names = self.observations.domain.names
+        return [
+            {"from": names[first], "to": names[second], "probability": float(probability)}
+            for (first, second), probability in sorted(
+                np.ndenumerate(probabilities), key=lambda entry: -entry[1]
+            )
+            if first != second and probability >= least
+        ]
 
 
-def _log_normaliser(
-    families: Families, model: Model, method: Method, max_parents: int, control: Control
-) -> float:
-    variables = families.log_prior.shape[1]
-    within_cap = variables * sum(math.comb(variables - 1, parents) for parents in range(max_parents + 1))
-    if np.isfinite(families.log_prior).sum() == within_cap:
-        return model.log_normaliser(variables, max_parents)
-    return method.log_total(families.parent_sets, families.log_prior, control)
+def _log_normaliser(families: Families, model: Model, method: Method, control: Control) -> float:
+    """By formula, if a family's prior depends only on its number of parents."""
+    variables, cap = families.log_prior.shape[1], int(np.bitwise_count(families.parent_sets).max())
+    within_cap = variables * sum(math.comb(variables - 1, parents) for parents in range(cap + 1))
+    if not model.knowledge and np.isfinite(families.log_prior).sum() == within_cap:
+        return model.log_normaliser(variables, cap)
+    best = families.log_prior.max(axis=0)
+    return method.log_total(families.parent_sets, families.log_prior - best, control) + math.fsum(best)

@@ -5,8 +5,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from engine.compiled import FloatArray
+from engine.learning.knowledge import Knowledge
 
-SCORES = ("bdeu", "k2")
+SCORES = ("bdeu", "k2", "bic")
 PRIORS = ("fair", "uniform")
 
 
@@ -15,10 +16,11 @@ class Model(NamedTuple):
     ess: float = 1.0
     prior: str = "fair"
     max_parents: int | None = None
+    knowledge: Knowledge = Knowledge()
 
     def pseudo_count(self, table_cells: float | FloatArray) -> float | FloatArray:
-        """The Dirichlet prior's weight on each cell of a table of this size."""
-        return self.ess / table_cells if self.score == "bdeu" else 1.0
+        """The Dirichlet prior's weight on each cell of a table of this size. BIC borrows BDeu's."""
+        return 1.0 if self.score == "k2" else self.ess / table_cells
 
     def family_weight(self, variables: int, parents: int) -> Fraction:
         """A structure's prior weight is the product of this over its families."""

@@ -1,11 +1,12 @@
 """The part of a dataset that a model is learnt from, as distinct rows with how often each was seen."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.compiled import ByteMatrix, IntArray
+from engine.compiled import BoolMatrix, ByteMatrix, IntArray
 from engine.dataset import MISSING, Dataset
 from engine.domain import Domain
 from engine.errors import InvalidInput
@@ -17,10 +18,32 @@ class Observations(NamedTuple):
     domain: Domain
     codes: ByteMatrix  # by variable and row; rows are sorted, so their order in the file is forgotten
     counts: IntArray
+    was_set: BoolMatrix  # by variable and row: whether an experiment set it there
 
     @property
     def total(self) -> int:
         return int(self.counts.sum())
+
+    def regimes(self) -> list[int]:
+        """For each variable, the first that was set in the very same rows."""
+        first: dict[bytes, int] = {}
+        return [first.setdefault(rows.tobytes(), variable) for variable, rows in enumerate(self.was_set)]
+
+    def by_regime(self) -> Iterator[tuple[list[int], "Observations"]]:
+        """Variables together with the rows that tell of their tables: those in which they were not set."""
+        regimes = self.regimes()
+        for regime in sorted(set(regimes)):
+            rows = ~self.was_set[regime]
+            own = Observations(
+                self.domain, self.codes.compress(rows, axis=1), self.counts[rows], self.was_set[:, rows]
+            )
+            yield [variable for variable, its in enumerate(regimes) if its == regime], own
+
+    def rearranged(self, variables: list[int]) -> "Observations":
+        domain = Domain(
+            self.domain.names_of(variables), [self.domain.states[variable] for variable in variables]
+        )
+        return Observations(domain, self.codes[variables], self.counts, self.was_set[variables])
 
 
 def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states: bool) -> Observations:
@@ -42,14 +65,25 @@ def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states:
         )
     codes = codes if usable.all() else codes[:, usable]
     domain = Domain([column.name for column in columns], states)
-    _, first, group = np.unique(_row_keys(codes, domain.sizes), return_index=True, return_inverse=True)
+    # Experiments that set the same of these variables are one, so that their spelling and order do not matter.
+    settings, experiment = np.zeros((1, len(columns)), np.bool_), np.zeros(codes.shape[1], np.int64)
+    if record := dataset.intervention_record:
+        is_set = np.array(
+            [[column.name in names for column in columns] for names in record.variables_of_value or ()]
+        )
+        settings, of_value = np.unique(is_set, axis=0, return_inverse=True)
+        experiment = of_value[record.cells[usable]]
+    keys = _row_keys([*codes, experiment], [*domain.sizes, len(settings)])
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(group, None if dataset.counts is None else dataset.counts[usable])
-    return Observations(domain, np.ascontiguousarray(codes[:, first]), counts.astype(np.int64))
+    return Observations(
+        domain, codes.take(first, axis=1), counts.astype(np.int64), settings[experiment[first]].T
+    )
 
 
-def _row_keys(codes: ByteMatrix, sizes: Sequence[int]) -> IntArray:
+def _row_keys(codes: Sequence[NDArray[Any]], sizes: Sequence[int]) -> IntArray:
     """Integers that are equal, and sort, as the rows are and do."""
-    keys, bound = np.zeros(codes.shape[1], np.int64), 1
+    keys, bound = np.zeros(len(codes[0]), np.int64), 1
     for column, size in zip(codes, sizes):
         if bound * size >= 2**63:
             keys, bound = np.unique(keys, return_inverse=True)[1], len(keys)

@@ -1,6 +1,8 @@
 """The one statistic that every score is made of.
 
 For a set of variables S and a pseudo-count a, the term is Σ over the cells of S of lgamma(count + a) − lgamma(a).
+For BIC, marked by a = 0, it is Σ count·log(count).
+
 Empty cells add nothing, so the rows are partitioned into the cells that occur, one variable at a time.
 """
 
@@ -105,18 +107,23 @@ def _split(table: Table, stack: Partitions, level: int, variable: int) -> None:
 @helper
 def _term(counts: IntArray, pseudo_count: float, tallies: IntArray) -> float:
     """Scores are differences of these large sums, so the rounding error is carried along (Kahan)."""
-    empty = math.lgamma(pseudo_count)
+    empty = math.lgamma(pseudo_count) if pseudo_count else 0.0
     total, error = 0.0, 0.0
     for count in counts:
         if count < TALLIED_COUNTS:
             tallies[count] += 1
         else:
-            total, error = _add(total, error, math.lgamma(count + pseudo_count) - empty)
-    for count in range(TALLIED_COUNTS):
+            total, error = _add(total, error, _cell_term(count, pseudo_count) - empty)
+    for count in range(1, TALLIED_COUNTS):
         if tallies[count]:
-            total, error = _add(total, error, tallies[count] * (math.lgamma(count + pseudo_count) - empty))
+            total, error = _add(total, error, tallies[count] * (_cell_term(count, pseudo_count) - empty))
             tallies[count] = 0
     return total
+
+
+@helper
+def _cell_term(count: int, pseudo_count: float) -> float:
+    return math.lgamma(count + pseudo_count) if pseudo_count else count * math.log(count)
 
 
 @helper

@@ -17,6 +17,9 @@ from workers.store.records import Collection
 
 class DatasetArguments(UploadArguments):
     count_column = fields.String(metadata=about("The column that says how often each row was seen."))
+    intervention_column = fields.String(
+        metadata=about("The column that names the variables set in each row.")
+    )
 
 
 class DatasetVariable(Schema):

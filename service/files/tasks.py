@@ -19,15 +19,10 @@ from workers.store.records import Collection
 
 
 def upload_dataset(
-    store: Store,
-    owner: str,
-    body: bytes,
-    content_type: str,
-    name: str | None = None,
-    count_column: str | None = None,
+    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None, **options: str
 ) -> bytes:
     file_name, content = _uploaded_file(body, content_type)
-    dataset, notes = read_dataset(content, count_column)
+    dataset, notes = read_dataset(content, **options)
     draft = dataset_draft(dataset, name or file_name, notes)
     store.records.create(owner, draft)
     return draft.description

@@ -55,12 +55,12 @@ def test_the_lawns_probabilities(api, lawn_id, method):
 
 
 def test_real_tables_give_their_known_edge_probabilities(api, corpus):
-    cases = [
-        case for case in json.loads((corpus / "answers/posteriors.json").read_text()) if "upload" not in case
-    ]
-    assert {case["data"] for case in cases} == {"adult_discrete.csv", "zoo.csv", "nltcs.csv"}
+    cases = json.loads((corpus / "answers/posteriors.json").read_text())
+    assert {case["data"] for case in cases} >= {"adult_discrete.csv", "zoo.csv", "nltcs.csv"}
     for case in cases:
-        dataset = api.upload("datasets", (corpus / "data" / case["data"]).read_bytes())
+        dataset = api.upload(
+            "datasets", (corpus / "data" / case["data"]).read_bytes(), **case.get("upload", {})
+        )
         result = api.result("learn", dataset=dataset, min_probability=0, **case["request"])
         assert edge_probabilities(result) == pytest.approx(edge_probabilities(case), abs=1e-9)
 

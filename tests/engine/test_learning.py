@@ -11,20 +11,11 @@ from engine.learning.model import Model
 from engine.learning.observations import observations_of
 from engine.learning.parameters import fit
 from tests.support import EXAMPLES
-from tests.support.structures import brute_force, csv_of, edge_probabilities, learnt
+from tests.support.structures import brute_force, csv_of, dependent_rows, edge_probabilities, learnt
 
 both_methods = pytest.mark.parametrize("method", ["enumeration", "exact"])
 CHAIN = (EXAMPLES / "chain.csv").read_bytes()
 EIGHT_ROWS = csv_of([(0, 0)] * 3 + [(0, 1), (1, 0)] + [(1, 1)] * 3, "AB")
-
-
-def dependent_rows(random, columns, rows):
-    sizes = random.choice([1, 2, 2, 3, 4], columns)
-    data = random.integers(0, 12, (rows, columns))
-    for column in range(1, columns):
-        copied = random.random(rows) < random.random()
-        data[copied, column] = data[copied, random.integers(column)]
-    return (data % sizes).tolist()
 
 
 @both_methods
@@ -63,7 +54,7 @@ def test_the_posterior_matches_brute_force(method, seed):
     random = np.random.default_rng(seed)
     rows = dependent_rows(random, random.integers(1, 5), random.choice([6, 15, 300]))
     model = {
-        "score": random.choice(["bdeu", "k2"]),
+        "score": random.choice(["bdeu", "k2", "bic"]),
         "ess": random.choice([0.3, 1.0, 12.0]),
         "prior": random.choice(["fair", "uniform"]),
         "max_parents": [None, None, 0, 1, 2, 9][random.integers(6)],
@@ -93,11 +84,14 @@ def test_the_posterior_matches_brute_force(method, seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_sums_match_enumeration_over_any_span_of_scores(span, seed):
     random, sets = np.random.default_rng(seed), np.arange(32)
-    barred = (sets[:, None] >> np.arange(5) & 1 == 1) | (random.random((32, 5)) < 0.2) & (sets[:, None] > 0)
+    barred = (sets[:, None] >> np.arange(5) & 1 == 1) | (random.random((32, 5)) < 0.2) & (
+        sets[:, None] != [0, 1, 0, 6, 0]
+    )
     weights = np.where(barred, -np.inf, -span * random.random((32, 5)))
     summed, listed = (method.posterior(sets, weights, 30, Control()) for method in (exact, enumeration))
     assert summed.log_total == pytest.approx(listed.log_total, abs=1e-9)
     assert summed.edges == pytest.approx(listed.edges, abs=1e-10)
+    assert summed.ancestors == pytest.approx(listed.ancestors, abs=1e-10)
     assert set(summed.best) == set(listed.best)
 
 
@@ -147,7 +141,7 @@ def test_too_many_variables_or_too_little_time_is_an_error():
 
 
 def test_the_result_says_when_larger_families_went_unscored(monkeypatch):
-    monkeypatch.setattr("engine.learning.learn.CHEAP_SCORING", 1)
+    monkeypatch.setattr("engine.learning.caps.CHEAP_SCORING", 1)
     causes = np.random.default_rng(0).integers(0, 2, (20_000, 7))
     content = csv_of(np.column_stack((causes, causes[:, :6].sum(axis=1) % 2)).tolist())
     assert "were not scored" in learnt(content)["warnings"][0]

@@ -9,7 +9,7 @@ import pytest
 from engine.graph.equivalence import equivalence_class
 from engine.profile import profile
 from tests.support import networks
-from tests.support.structures import all_dags
+from tests.support.structures import all_dags, skeleton_and_colliders
 
 
 def class_of(count, edges):
@@ -18,12 +18,6 @@ def class_of(count, edges):
     return equivalence_class(
         [list(graph.pred[node]) for node in range(count)], list(nx.topological_sort(graph))
     )
-
-
-def skeleton_and_colliders(dag):
-    skeleton = frozenset(map(frozenset, dag))
-    colliders = {(a, c, b) for a, c in dag for b, d in dag if c == d and a < b and {a, b} not in skeleton}
-    return skeleton, frozenset(colliders)
 
 
 def test_the_lawns_profile(lawn):
