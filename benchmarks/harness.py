@@ -7,7 +7,7 @@ import time
 from typing import Any, NamedTuple
 
 MEMORY_BYTES = 12 * 2**30
-LONGEST_SECONDS = 45
+LONGEST_SECONDS = 40
 SLOW_SECONDS = 10
 TIMED_SECONDS = 1.0
 

@@ -42,9 +42,12 @@ class Control:
     @property
     def time_is_up(self) -> bool:
         """For methods that can return what they have."""
+        self.stop_if_interrupted()
+        return self.elapsed > self.time_limit
+
+    def stop_if_interrupted(self) -> None:
         if self.interrupted:
             raise Interrupted
-        return self.elapsed > self.time_limit
 
     def check(self) -> None:
         """For methods that have nothing to return until they finish."""

@@ -1,8 +1,8 @@
 """Failures that a user can act on: each has a stable code, and a sentence with the cause and the remedy."""
 
 import difflib
-import math
 from collections.abc import Collection, Sequence
+from decimal import Context, Decimal
 
 LONGEST_QUOTE = 80
 MOST_LISTED = 10
@@ -68,5 +68,4 @@ def magnitude(count: float) -> str:
     """A count as people read it: 4,096 or 1.2e18. Python's integers may exceed any float."""
     if count < 1e6:
         return f"{count:,.0f}"
-    exponent, fraction = divmod(math.log10(count) + 1e-12, 1)
-    return f"{10**fraction:.3g}e{exponent:.0f}"
+    return f"{Context(prec=3).create_decimal(Decimal(count)).normalize():e}".replace("+", "")

@@ -3,9 +3,13 @@
 from engine.control import Control
 from engine.inference import forward
 from engine.inference.forward.proposal import weighting
+from engine.inference.forward.trials import least_log_mean_weight
 from engine.inference.values import Answer, Query
 from engine.network import Network
 
 
 def infer(network: Network, query: Query, control: Control) -> Answer:
-    return forward.estimate(network, query, weighting(network.flat, query.evidence, query.targets), control)
+    proposal = weighting(network.flat, query.evidence, query.targets)
+    return forward.estimate(
+        network, query, proposal, control, least_log_mean_weight(network, query, (), control)
+    )

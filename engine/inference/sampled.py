@@ -1,6 +1,7 @@
 """What the samplers share about a query: watching its errors, showing the answer so far, and giving up."""
 
-import math
+from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
@@ -27,13 +28,16 @@ class Watch:
         self._sampled = np.concatenate((uncertain.repeat(domain.sizes), np.ones(joint_cells, np.bool_)))
         self.entries = len(self._sampled)
 
-    def answer(self, samples: int, estimate: Estimate, log_evidence: float | None) -> tuple[Answer, float]:
+    def answer(
+        self, samples: int, estimate: Estimate, log_evidence: float | None, lasting_doubts: Sequence[str] = ()
+    ) -> tuple[Answer, float]:
         """The answer as it stands, which polls now show, and the share of the work that is done."""
         errors = estimate.errors * self._sampled
         largest_error, sampling = float(errors.max()), self._query.sampling
-        answer = Answer(
-            estimate.values, log_evidence, errors, stopping.report(sampling, samples, largest_error, estimate)
+        report = stopping.report(
+            sampling, samples, largest_error, estimate._replace(doubts=[*estimate.doubts, *lasting_doubts])
         )
+        answer = Answer(estimate.values, log_evidence, errors, report)
         fraction = stopping.fraction_done(sampling, samples, largest_error)
         if estimate.doubts and not sampling.samples:
             fraction = min(fraction, 0.5)
@@ -60,7 +64,6 @@ def no_usable_draws(network: Network, query: Query, draws: int, control: Control
     if log_evidence is None:
         advice = 'The network is too large to tell if it is rare or impossible. Try "importance", or less evidence.'
     else:
-        exponent, fraction = divmod(log_evidence / math.log(10), 1)
-        probability = f"{10**fraction:.2g}e{exponent:.0f}"
-        advice = f'It is possible but rare, with probability {probability}. Use "junction_tree".'
+        probability = f"{Decimal(log_evidence).exp():.1e}"
+        advice = f'It is possible but rare, with probability {probability}. Use "auto" or "importance".'
     return BayesdError(f"{start} {advice}", "rare_evidence")

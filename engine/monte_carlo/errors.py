@@ -15,6 +15,7 @@ from engine.monte_carlo.stopping import Estimate
 UNSEEN_DRAWS = 4
 FEWEST_EFFECTIVE_DRAWS = 400
 LARGEST_R_HAT = 1.01
+INDEPENDENT_SPREAD = 1.25  # the means of n independent draws spread by 1/n; the rest allows for chance
 
 
 class Weighted(NamedTuple):
@@ -45,14 +46,35 @@ class Weighted(NamedTuple):
     def log_mean_weight(self) -> float:
         return self.log_unit + math.log(self.weight / self.draws)
 
+    @property
+    def effective_draws(self) -> float:
+        return self.weight**2 / self.squared_weight if self.usable else 0.0
 
-def from_weights(tally: Weighted) -> Estimate:
+    def log_mean_weight_range(self) -> tuple[float, float]:
+        """Four standard errors either way, as far as the draws so far can tell."""
+        if not self.usable:
+            return -math.inf, math.inf
+        margin = 4 * math.sqrt(max(self.squared_weight - self.weight**2 / self.draws, 0) + 1) / self.weight
+        return self.log_mean_weight + math.log1p(
+            -margin
+        ) if margin < 1 else -math.inf, self.log_mean_weight + math.log1p(margin)
+
+    def missed_share(self, least_log_mean_weight: float) -> float:
+        """How much of the distribution the draws have plainly not reached, if their mean weight must be this."""
+        if self.log_mean_weight_range()[1] >= least_log_mean_weight:
+            return 0.0
+        return -math.expm1(self.log_mean_weight - least_log_mean_weight)
+
+
+def from_weights(tally: Weighted, least_log_mean_weight: float) -> Estimate:
     """The variance of a ratio of sums: Σ w²·(indicator − p)² / (Σ w)²."""
     values = np.minimum(tally.sums / tally.weight, 1.0)
     spread = np.maximum(tally.squares * (1 - 2 * values) + tally.squared_weight * values**2, 0.0)
     errors = np.minimum(np.sqrt(spread + UNSEEN_DRAWS) / tally.weight, 0.5)
-    effective = tally.weight**2 / tally.squared_weight
-    doubts = []
+    effective, doubts = tally.effective_draws, []
+    if missed := tally.missed_share(least_log_mean_weight):
+        errors = np.maximum(errors, min(missed, 0.5))
+        doubts.append(f"The draws have not reached states that hold {missed:.1%} or more of the probability.")
     if min(effective, tally.weight * UNSEEN_DRAWS) < FEWEST_EFFECTIVE_DRAWS:
         doubts.append(
             f"The answer rests on {effective:,.0f} effective draws, too few to trust its standard errors."
@@ -87,7 +109,9 @@ def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
     variance = values * (1 - values)
     halves = np.hstack([half.sums / half.sweeps for half in (first_half, second_half)])
     between = halves.var(axis=1, ddof=1)
-    excess = between / np.maximum((halves * (1 - halves)).mean(axis=1), 1e-9)
+    length = min(first_half.sweeps, second_half.sweeps)
+    within = (halves * (1 - halves)).mean(axis=1) * length / max(length - 1, 1)
+    excess = np.maximum(between / np.maximum(within, 1e-9) - INDEPENDENT_SPREAD / length, 0)
     r_hat = math.sqrt(1 + excess.max())
     squared_errors = means.var(axis=1, ddof=1) * (excess - (LARGEST_R_HAT**2 - 1)).clip(1 / chains, 1)
     sampled = squared_errors > 1e-24
@@ -96,7 +120,8 @@ def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
     doubts = []
     if r_hat > LARGEST_R_HAT:
         doubts.append(
-            f"The chains disagree (R-hat {r_hat:.3g}), so the standard errors were widened and may still be too small."
+            f"The chains disagree (R-hat {r_hat:.3g}), so the standard errors were widened and may still be too small. "
+            'Sample for longer, or use "importance".'
         )
     diagnostics: dict[str, float | None] = {
         "chains": chains,

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.compiled import BoolArray, FloatArray, FloatMatrix, IntArray, WordArray, WordMatrix, kernel
 from engine.control import Control, Progress
+from engine.errors import InvalidInput
 from engine.monte_carlo import alias
 from engine.monte_carlo.streams import fill_random, streams
 
@@ -55,7 +56,11 @@ def _stationary(transitions: FloatMatrix, control: Control) -> FloatArray:
     reduced = transitions.copy()
     for state in range(len(reduced) - 1, 0, -1):
         control.report(1 - state / len(reduced), "solving")
-        reduced[:state, state] /= reduced[state, :state].sum()
+        if (leaving := reduced[state, :state].sum()) < 1e-290:
+            raise InvalidInput(
+                "Some of the chain's moves are too improbable to compute with. Round them to zero."
+            )
+        reduced[:state, state] /= leaving
         reduced[:state, :state] += np.outer(reduced[:state, state], reduced[state, :state])
     weights = np.ones(len(reduced))
     for state in range(1, len(reduced)):

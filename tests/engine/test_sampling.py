@@ -111,7 +111,7 @@ def test_rejection_reports_its_acceptance_rate(lawn):
 def test_with_no_usable_draw_the_error_says_that_the_evidence_is_only_rare():
     network, evidence = networks.torn_root(400)
     with pytest.raises(
-        BayesdError, match=r"possible but rare, with probability 1\.6e-1140.*junction_tree"
+        BayesdError, match=r"possible but rare, with probability 1\.6e-1140.*importance"
     ) as caught:
         ask(network, "rejection", evidence, samples=100_000)
     assert caught.value.code == "rare_evidence"
@@ -150,13 +150,12 @@ def test_overlapping_blocks_serve_where_no_tree_fits(monkeypatch):
 
 @every_sampler
 def test_memory_does_not_grow_with_the_number_of_draws(lawn, method):
-    peaks = []
-    for samples in (1000, 2_000_000, 20_000_000):
-        tracemalloc.start()
-        ask(lawn, method, {"WetGrass": "yes"}, samples=samples)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 100_000
+    ask(lawn, method, {"WetGrass": "yes"}, samples=1000)
+    tracemalloc.start()
+    ask(lawn, method, {"WetGrass": "yes"}, samples=20_000_000)
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak_bytes < 10_000_000  # half a byte a draw
 
 
 def test_the_generator_is_xoshiro256_plus_plus():
@@ -218,3 +217,43 @@ def test_importance_sampling_draws_from_the_tree_where_loops_defeat_its_proposal
     result = ask(networks.binary(**bits, **checks), "importance", dict.fromkeys(checks, 0))
     assert_near(result, "B7", "1", 0.5)
     assert result["log_evidence_probability"] == pytest.approx(-19 * math.log(2))
+
+
+@pytest.mark.parametrize("tree_fits", [True, False])
+@pytest.mark.parametrize("method", SAMPLERS[1:])
+@pytest.mark.parametrize("rarity", [1e-4, 1e-6, 1e-9])
+def test_a_rare_but_heavy_state_is_found_or_the_result_says_that_it_was_missed(
+    monkeypatch, tree_fits, method, rarity
+):
+    if not tree_fits:
+        monkeypatch.setattr("engine.inference.junction_tree.planning.CELLS_PER_SECOND", 0)
+    network = networks.binary(R=("", [rarity]), E=("R", [rarity, 1 - rarity]))
+    result = ask(
+        network, method, {"E": 1}, control=Control(time_limit=0.3 if method == "likelihood_weighting" else 60)
+    )
+    assert result["converged"] or method == "likelihood_weighting"
+    assert abs(result["marginals"]["R"]["1"] - 0.5) < 4 * result["standard_errors"]["R"]["1"]
+
+
+def test_gibbs_is_not_trapped_in_silence_by_many_weak_couplings():
+    hidden = {f"H{i}": ("R", [0.1, 0.9]) for i in range(40)}
+    seen = {f"E{i}": ([f"H{i}"], [0.4, 0.6]) for i in range(40)}
+    network, evidence = networks.binary(R=("", [0.001]), **hidden, **seen), dict.fromkeys(seen, 1)
+    result = ask(network, "gibbs", evidence, ["R"])
+    odds = 0.001 / 0.999 * (0.58 / 0.42) ** 40
+    assert not result["converged"]
+    assert abs(result["marginals"]["R"]["1"] - odds / (1 + odds)) < 2 * result["standard_errors"]["R"]["1"]
+
+
+@pytest.mark.parametrize("samples", [1000, 10_000, 1_000_000])
+def test_a_short_gibbs_run_of_independent_sweeps_converges(samples):
+    result = ask(networks.or_gate(), "gibbs", {"D": 1}, samples=samples)
+    assert result["converged"]
+    assert samples <= result["diagnostics"]["samples"] < samples + 256
+    assert result["standard_errors"]["C"]["1"] < 1.3 * math.sqrt(0.25 / samples)
+
+
+def test_gibbs_starts_from_the_tree_where_valid_states_are_too_rare_to_draw():
+    copies = {"B": ("A", [0, 1]), "C": ("A", [0, 1]), "X": ("BC", [0, 1, 1, 0])}
+    network = networks.binary(A=("", [0.3]), **copies, R=("", [1e-12]), E=("XR", [0, 1, 1, 1]))
+    assert_near(ask(network, "gibbs", {"E": 1}), "A", "1", 0.3)

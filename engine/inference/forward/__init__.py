@@ -1,13 +1,13 @@
 """Independent draws, parents first. Rejection, weighting and importance sampling differ only in their proposal."""
 
 import functools
+import math
 from itertools import pairwise
 
 import numpy as np
 
 from engine.control import Control
 from engine.inference.conflicts import checked_log_probability
-from engine.inference.evidence import Evidence
 from engine.inference.forward import batches
 from engine.inference.forward.exact_start import ExactStart
 from engine.inference.forward.proposal import Proposal
@@ -17,7 +17,6 @@ from engine.monte_carlo.errors import Weighted, from_weights
 from engine.network import FlatNetwork, Network
 
 FIRST_DRAWS = 4096
-TRIAL_STREAM = 2**62  # the other streams are numbered by their first draw
 # Work is counted in single variables drawn forwards, each of which takes under a nanosecond.
 TRACING_WORK = 25
 PIECE_WORK = 4_000_000
@@ -26,7 +25,13 @@ SUSPICIOUS_WORK = PIECE_WORK  # with no usable draw by now, see whether there ca
 HOPELESS_WORK = 10_000_000_000
 
 
-def estimate(network: Network, query: Query, source: Proposal | ExactStart, control: Control) -> Answer:
+def estimate(
+    network: Network,
+    query: Query,
+    source: Proposal | ExactStart,
+    control: Control,
+    least_log_mean_weight: float = -math.inf,
+) -> Answer:
     """Draw in rounds. Their sizes depend only on the draws so far, so threads and timing do not matter."""
     sampling, watch = query.sampling, Watch(network.domain, query, control)
     draw = functools.partial(_draw_piece, network.flat, query, source, watch)
@@ -43,7 +48,9 @@ def estimate(network: Network, query: Query, source: Proposal | ExactStart, cont
         tally = functools.reduce(Weighted.plus, tallied + control.map(draw, pieces))
         tallied, draws = [tally], end
         if tally.usable:
-            answer, fraction = watch.answer(draws, from_weights(tally), tally.log_mean_weight + log_scale)
+            answer, fraction = watch.answer(
+                draws, from_weights(tally, least_log_mean_weight), tally.log_mean_weight + log_scale
+            )
             if fraction >= 1 or control.time_is_up:
                 return answer
             wanted = sampling.samples or int(draws * min(1.02 / fraction, 16)) + batches.LANES
@@ -54,14 +61,6 @@ def estimate(network: Network, query: Query, source: Proposal | ExactStart, cont
             suspected = True
             checked_log_probability(network, query.evidence, control)
         wanted = sampling.samples or 16 * draws
-
-
-def efficiency(network: FlatNetwork, evidence: Evidence, proposal: Proposal, seed: int) -> float:
-    """What one draw is worth in independent draws from the posterior, judged by a short trial."""
-    nothing = batches.Tallies(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
-    batch = batches.new_batch(network, seed, TRIAL_STREAM)
-    tally = batches.tally(network, evidence, proposal, batch, nothing, FIRST_DRAWS)
-    return tally.weight**2 / tally.squared_weight / FIRST_DRAWS if tally.usable else 0.0
 
 
 def _draw_piece(

@@ -13,6 +13,7 @@ from engine.inference.values import Answer, Query
 from engine.monte_carlo.errors import Stretch, from_chains
 from engine.network import Network
 
+FEWEST_SWEEPS = 4
 FIRST_STRETCH = 32
 MOST_STRETCHES = 8
 PATIENCE = 4096  # sweeps after which chains that are still far apart are given up on
@@ -23,13 +24,12 @@ def infer(network: Network, query: Query, control: Control) -> Answer:
     """The run is kept as a few equal stretches, merged in pairs as it grows. The first is the burn-in."""
     watch = Watch(network.domain, query, control)
     ensemble = Ensemble(network, query, watch, control)
-    advance = ensemble.advance
-    wanted = max(2, -(-query.sampling.samples // CHAINS)) if query.sampling.samples else None
-    stretches = [advance(max(FIRST_STRETCH, (wanted or 0) // 4))]
-    length = -(-wanted // 4) if wanted else FIRST_STRETCH
+    wanted = max(FEWEST_SWEEPS, -(-query.sampling.samples // CHAINS)) if query.sampling.samples else None
+    stretches = [ensemble.advance(FIRST_STRETCH)]
+    length = min(FIRST_STRETCH, -(-wanted // 2)) if wanted else FIRST_STRETCH
     while True:
         kept = sum(stretch.sweeps for stretch in stretches[1:])
-        stretches.append(advance(min(length, wanted - kept) if wanted else length))
+        stretches.append(ensemble.advance(min(length, wanted - kept) if wanted else length))
         if len(stretches) < 3:
             continue
         middle = (len(stretches) + 1) // 2
@@ -37,7 +37,7 @@ def infer(network: Network, query: Query, control: Control) -> Answer:
         estimate = from_chains(*halves)
         estimate.diagnostics.update(burn_in=stretches[0].sweeps, largest_block=ensemble.largest_block)
         kept += stretches[-1].sweeps
-        answer, fraction = watch.answer(kept * CHAINS, estimate, None)
+        answer, fraction = watch.answer(kept * CHAINS, estimate, None, ensemble.doubts)
         stuck = not wanted and kept > PATIENCE and (estimate.diagnostics["r_hat"] or 0) > FAR_APART
         if fraction >= 1 or stuck or control.time_is_up:
             return answer

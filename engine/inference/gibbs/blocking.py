@@ -45,7 +45,7 @@ def blocks_for(
     ]
 
     def block_from(members: list[int]) -> Block:
-        control.report(0, "choosing blocks")
+        control.stop_if_interrupted()
         children = (child for member in members for child in network.children[member] if informative[child])
         return block_of(network, evidence, members, children)
 

@@ -4,21 +4,18 @@ import functools
 
 import numpy as np
 
-from engine.compiled import FloatMatrix, StateMatrix
+from engine.compiled import FloatMatrix
 from engine.control import Control
 from engine.graph.ancestry import with_ancestors
 from engine.inference import junction_tree
-from engine.inference.conflicts import checked_log_probability
 from engine.inference.evidence import UNOBSERVED
-from engine.inference.forward import batches
-from engine.inference.forward.proposal import weighting
 from engine.inference.gibbs import sweeps
 from engine.inference.gibbs.blocking import block_of, blocks_for
 from engine.inference.gibbs.program import program_for
-from engine.inference.importance import USUAL_POWER, proposer
+from engine.inference.gibbs.starts import valid_starts
 from engine.inference.junction_tree.propagator import Propagator
 from engine.inference.junction_tree.tracing import draw_states
-from engine.inference.sampled import Watch, no_usable_draws
+from engine.inference.sampled import Watch
 from engine.inference.values import Query
 from engine.monte_carlo.errors import Stretch
 from engine.network import Network
@@ -26,8 +23,7 @@ from engine.network import Network
 GROUPS = 4  # of chains; each group can have a thread
 CHAINS = GROUPS * sweeps.LANES
 WORK_PER_CALL = 4_000_000
-PRIOR_BATCHES = 50
-INFORMED_BATCHES = 5000
+FEWEST_STARTS = 32
 
 
 class Ensemble:
@@ -38,13 +34,19 @@ class Ensemble:
         following = with_ancestors(flat, informative, query.targets) & ~informative & (flat.sizes > 1)
 
         self._collected: Propagator | None = None
+        self.doubts: list[str] = []
         blocks = blocks_for(network, evidence, informative, control)
         if blocks is None:
             starts = np.zeros((len(flat.sizes), CHAINS), np.uint16)
             self._collected = junction_tree.collected(network, evidence, control)[0]
             self.largest_block = int((informative & (evidence.observed < 0)).sum())
         else:
-            starts = _starts(network, query, control)
+            found = valid_starts(network, query, informative, CHAINS, control)
+            starts = found.take(range(CHAINS), axis=1, mode="wrap")
+            if found.shape[1] < FEWEST_STARTS:
+                self.doubts.append(
+                    f"Only {found.shape[1]} valid starts were found, so the chains may all have missed a mode."
+                )
             self.largest_block = max((len(block.members) for block in blocks), default=1)
         singles = [
             block_of(network, evidence, [variable], ()) for variable in network.order if following[variable]
@@ -74,23 +76,3 @@ class Ensemble:
         for _ in range(count):
             draw_states(self._collected, chains.generators, chains.states)
             sweep(1, self._watch.joint_strides, sums)
-
-
-def _starts(network: Network, query: Query, control: Control) -> StateMatrix:
-    """A valid state for each chain. Unweighted draws from the prior lie further apart than the posterior's would."""
-    flat, evidence = network.flat, query.evidence
-    starts, draws = np.zeros((len(flat.sizes), 0), np.uint16), 0
-    batch = batches.new_batch(flat, query.sampling.seed, GROUPS)
-    batch.states.fill(0)
-    for informed, attempts in ((False, PRIOR_BATCHES), (True, INFORMED_BATCHES)):
-        proposal = proposer(flat, evidence)(USUAL_POWER, ()) if informed else weighting(flat, evidence, ())
-        for _ in range(attempts):
-            starts = np.hstack((starts, batch.states[:, : batches.draw(flat, evidence, proposal, batch)]))
-            draws += batches.LANES
-            if starts.shape[1] >= CHAINS:
-                return starts[:, :CHAINS]
-            if control.time_is_up:
-                break
-        if not starts.size:
-            checked_log_probability(network, evidence, control)
-    raise no_usable_draws(network, query, draws, control)
