@@ -1,4 +1,5 @@
 import argparse
+import gc
 import os
 import platform
 from datetime import date
@@ -29,6 +30,7 @@ if unknown := set(arguments.suites) - SUITES.keys():
 print(f"{date.today()}, {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 print(", ".join(f"{package} {version(package)}" for package in PACKAGES))
 load_all_kernels(lambda *_: None)
+gc.freeze()  # as a worker does, so that no timing pays for a walk over the libraries
 for name in arguments.suites or SUITES:
     print(f"\n## {name}\n")
     SUITES[name](lambda network: not arguments.networks or network in arguments.networks)

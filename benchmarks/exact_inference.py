@@ -1,14 +1,16 @@
 """Exact marginals, from names to names, with fresh evidence for every query."""
 
+import statistics
 import tempfile
 import time
+import timeit
 from functools import partial
 
 import numpy as np
 import pyagrum
 
 from benchmarks import networks, peers
-from benchmarks.harness import Table, fastest, isolated, timed
+from benchmarks.harness import Table, fastest, isolated, peak_bytes, timed
 from engine.control import Control
 from engine.formats.networks import read_network
 from engine.inference import query
@@ -119,14 +121,20 @@ def large_trees(chosen):
         network = networks.load(name)
         cells = isolated(lambda network=network: whole_plan(network).cells)
         if cells > 1e6:
-            cases = networks.cases(network, 21)
-            one, two = (
-                timed(partial(_ours, network, threads=threads), cases, budget=20) for threads in (1, 2)
-            )
-            costs = 1e3 * one.mean(), 1e9 * one.mean() / cells, one.peak_bytes / 2**20
-            table.row(name, cells / 1e6, *costs, 1e3 * two.mean(), table.ratio(one.mean() / two.mean()))
+            one, two, peak = isolated(partial(_on_one_and_two_threads, network))
+            costs = 1e3 * one, 1e9 * one / cells, peak / 2**20
+            table.row(name, cells / 1e6, *costs, 1e3 * two, table.ratio(one / two))
     table.summarise()
     print(f"\nOne multiplying pass over memory takes {isolated(_streaming_rate):.2f} ns per cell.")
+
+
+def _on_one_and_two_threads(network):
+    """The median seconds of each over the same cases, and the process's peak memory."""
+    cases, medians = networks.cases(network, 15), []
+    for threads in (1, 2):
+        answer = _ours(network, threads=threads)
+        medians.append(statistics.median(timeit.timeit(partial(answer, case), number=1) for case in cases))
+    return *medians, peak_bytes()
 
 
 def _streaming_rate():

@@ -35,10 +35,13 @@ def isolated(function, seconds=LONGEST_SECONDS):
         process.join()
 
 
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
 class Timing(NamedTuple):
     seconds: list[float]  # for each case that there was time for
     answer: Any  # to the very first case
-    peak_bytes: int
 
     def mean(self, cases=None):
         return statistics.fmean(self.seconds[:cases])
@@ -57,9 +60,7 @@ def timed(prepare, cases, seconds=LONGEST_SECONDS, budget=TIMED_SECONDS):
             answers = answers or [found]
             if sum(times[1:]) > budget or times[0] > SLOW_SECONDS:
                 break
-        return Timing(
-            times[1:] or times, answers[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        )
+        return Timing(times[1:] or times, answers[0])
 
     return isolated(run, seconds)
 

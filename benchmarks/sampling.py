@@ -70,7 +70,9 @@ def _rate(network, method, samples, threads=1):
 
 def _rates(network, method):
     """Samples a second on one thread and on two, in runs of about a third of a second."""
-    samples = int(RUN_SECONDS * _rate(network, method, 10_000_000 // len(network.domain)))
+    samples = 10_000_000 // len(network.domain)
+    for _ in range(2):  # the first guess is mostly set-up time
+        samples = int(RUN_SECONDS * _rate(network, method, samples))
     samples = min(samples, FORWARD_CELLS // len(network.domain)) if method == "forward" else samples
     return [_rate(network, method, samples, threads) for threads in (1, 2)]
 

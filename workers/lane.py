@@ -1,6 +1,7 @@
 """The Celery worker of one lane: `python -m workers.lane LANE SLOTS`, with BAYESD_REDIS_URL set."""
 
 import contextlib
+import gc
 import logging
 import mmap
 import os
@@ -84,6 +85,7 @@ def main(lane: str, slots: str) -> None:
     load_all_kernels(
         lambda at, total: print(f"Compiling the engine (first start only): {at}/{total}", flush=True)
     )
+    gc.freeze()  # or each full collection in a child walks, and so copies, all that was imported
     LaneWorker(os.environ["BAYESD_REDIS_URL"], Lane(lane), int(slots)).start()
 
 

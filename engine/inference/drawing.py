@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import limits
+from engine.compiled import unchecked
 from engine.control import Control
 from engine.dataset import Column, Dataset
 from engine.domain import Domain
@@ -38,7 +39,7 @@ def draw_dataset(network: Network, evidence: Evidence, rows: int, seed: int, con
         batch, end = batches.new_batch(flat, seed, first), min(rows, first + piece_rows)
         for start in range(first, end, batches.LANES):
             source.begin(batch)
-            batches.draw(flat, evidence, source.rest, batch)
+            (batches.draw if start == first else unchecked(batches.draw))(flat, evidence, source.rest, batch)
             cells[:, start : start + batches.LANES] = batch.states[:, : end - start]
 
     control.map(draw_piece, range(0, rows, piece_rows))

@@ -1,5 +1,6 @@
 """What is known about a case: states that were seen, sets of possible states, and likelihoods."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -48,10 +49,14 @@ def state_weight(evidence: Evidence, variable: int, state_start: int, state: int
     return 1.0 if seen < 0 or seen == state else 0.0
 
 
+@functools.lru_cache(maxsize=64)
+def _nothing_observed(variables: int) -> IntArray:
+    return np.full(variables, UNOBSERVED)
+
+
 def resolve_evidence(domain: Domain, findings: Mapping[str, Any]) -> Evidence:
     """A finding is a state, a list of possible states, or a weight for each state."""
-    observed = np.empty(len(domain.names), np.int64)
-    observed.fill(UNOBSERVED)
+    observed = _nothing_observed(len(domain.names)).copy()
     weights, log_scale = _NO_WEIGHTS, 0.0
     for name, finding in findings.items():
         variable = domain.variable(name)

@@ -16,7 +16,7 @@ from engine.network import Network
 
 LONG_RUN = 150_000  # draws
 POWERS = (1.0, 0.7, 0.45, 0.2)  # a short run tries only the first two
-POOR_EFFICIENCY = 0.05  # about what a draw from the tree costs, in draws from a proposal
+POOR_EFFICIENCY = 0.1  # about what a draw from the tree costs, in draws from a proposal
 
 
 def infer(network: Network, query: Query, control: Control) -> Answer:

@@ -50,7 +50,10 @@ def pose(
             {v: s for v, s in interventions.items() if evidence.observed[v] == UNOBSERVED}
         )
     if targets is None:
-        unknown = [variable for variable, seen in enumerate(evidence.observed.tolist()) if seen < 0]
+        unknown = []
+        for variable, seen in enumerate(evidence.observed.tolist()):
+            if seen < 0:
+                unknown.append(variable)
         return Query(unknown, evidence, joint, sampling, interventions)
     return Query(domain.variables(targets), evidence, joint, sampling, interventions)
 
@@ -78,7 +81,8 @@ def situation(network: Network, query: Query, control: Control) -> Iterator[Netw
 
 def answer(network: Network, query: Query, method: str, control: Control) -> dict[str, Any]:
     """As if inside `situation`, which would take a third of the time of a small query."""
-    network = network.intervened(query.interventions)
+    if query.interventions:
+        network = network.intervened(query.interventions)
     warnings: list[str] = []
     try:
         if method == "auto":

@@ -55,9 +55,8 @@ class Weighted(NamedTuple):
         if not self.usable:
             return -math.inf, math.inf
         margin = 4 * math.sqrt(max(self.squared_weight - self.weight**2 / self.draws, 0) + 1) / self.weight
-        return self.log_mean_weight + math.log1p(
-            -margin
-        ) if margin < 1 else -math.inf, self.log_mean_weight + math.log1p(margin)
+        below = math.log1p(-margin) if margin < 1 else -math.inf
+        return self.log_mean_weight + below, self.log_mean_weight + math.log1p(margin)
 
     def missed_share(self, least_log_mean_weight: float) -> float:
         """How much of the distribution the draws have plainly not reached, if their mean weight must be this."""

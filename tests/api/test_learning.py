@@ -53,3 +53,39 @@ def test_a_fitted_table_leaves_out_the_rows_in_which_its_variable_was_set(api):
 )
 def test_bad_knowledge_is_refused_at_submission(api, chain_id, fields, code):
     assert api.post("/v1/jobs/learn", json={"dataset": chain_id, **fields}).json()["code"] == code
+
+
+def contingency(api, with_cause, without_cause, states=("no", "yes")):
+    cells = [(1, 1, with_cause), (1, 0, 8 - with_cause), (0, 1, without_cause), (0, 0, 8 - without_cause)]
+    rows = [(states[cause], states[effect], count) for cause, effect, count in cells]
+    return {
+        "dataset": api.upload("datasets", csv_of(rows, "CEn"), count_column="n"),
+        "cause": "C",
+        "effect": "E",
+    }
+
+
+@pytest.mark.parametrize(
+    ("with_cause", "without_cause", "table", "noisy"),
+    [(6, 2, 1.237009, 1.596988), (8, 0, 7.901418, 8.019160), (4, 4, -0.595572, -0.702888)],
+)
+def test_causal_support_has_its_values_by_quadrature(api, with_cause, without_cause, table, noisy):
+    caused, prevented = (
+        contingency(api, with_cause, without_cause),
+        contingency(api, 8 - with_cause, 8 - without_cause),
+    )
+    for request, model, expected in (
+        (caused, "table", table),
+        (caused, "noisy_or", noisy),
+        (prevented, "noisy_and_not", noisy),
+    ):
+        result = api.result("support", **request, model=model)
+        assert result["log_bayes_factor"] == pytest.approx(expected, abs=1e-6)
+        assert result["probability"] == pytest.approx(1 / (1 + np.exp(-expected)), abs=1e-6)
+
+
+def test_a_noisy_model_asks_which_state_is_present_rather_than_guess(api):
+    request = contingency(api, 6, 2, ("well", "ill")) | {"model": "noisy_or"}
+    assert 'Say in "present"' in api.post("/v1/jobs/support", json=request).json()["detail"]
+    result = api.result("support", **request, present={"C": "ill", "E": "ill"})
+    assert result["log_bayes_factor"] == pytest.approx(1.596988, abs=1e-6)

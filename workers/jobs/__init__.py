@@ -10,9 +10,21 @@ from workers.jobs import (
     reorder,
     sample,
     search,
+    support,
 )
 from workers.jobs.kind import JobKind
 
-_MODULES = (learn, search, query, most_probable, next_observation, independence, reorder, sample, chain)
+_MODULES = (
+    learn,
+    search,
+    support,
+    query,
+    most_probable,
+    next_observation,
+    independence,
+    reorder,
+    sample,
+    chain,
+)
 
 KINDS: dict[str, JobKind] = {module.KIND.name: module.KIND for module in _MODULES}

@@ -18,7 +18,7 @@ from engine.network import FlatNetwork, Network
 
 FIRST_DRAWS = 4096
 # Work is counted in single variables drawn forwards, each of which takes under a nanosecond.
-TRACING_WORK = 25
+TRACING_WORK = 8
 PIECE_WORK = 4_000_000
 ROUND_WORK = 64 * PIECE_WORK
 SUSPICIOUS_WORK = PIECE_WORK  # with no usable draw by now, see whether there can be one

@@ -47,17 +47,18 @@ def blocks_for(
     def block_from(members: list[int]) -> Block:
         control.stop_if_interrupted()
         children = (child for member in members for child in network.children[member] if informative[child])
-        return block_of(network, evidence, members, children)
+        return _block_of(network, evidence, members, children)
 
-    groups = [(block_from(group), own) for group, own in _groups(np.flatnonzero(free).tolist(), families)]
-    if any(
-        len(block.members) > 1 and block.plan.cells > CHEAP_BLOCK_CELLS for block, _ in groups
-    ) and affordable([plan_for(network, [], evidence)], control):
+    groups = _groups(np.flatnonzero(free).tolist(), families)
+    joined = [(block_from(members), own) for members, own in groups if own]
+    costly = any(block.plan.cells > CHEAP_BLOCK_CELLS for block, _ in joined)
+    if costly and affordable([plan_for(network, [], evidence)], control):
         return None
-    return [block for whole, own in groups for block in _cover(whole, own, block_from)]
+    singles = [block_from(members) for members, own in groups if not own]
+    return singles + [block for whole, own in joined for block in _cover(whole, own, block_from)]
 
 
-def block_of(network: Network, evidence: Evidence, members: list[int], tables: Iterable[int]) -> Block:
+def _block_of(network: Network, evidence: Evidence, members: list[int], tables: Iterable[int]) -> Block:
     """The block that draws `members` in proportion to the product of the given variables' tables."""
     fixed = np.maximum(evidence.observed, 0)
     fixed[members] = -1
@@ -73,7 +74,7 @@ def _is_tight(network: Network, evidence: Evidence, variable: int) -> bool:
     return bool((columns.min(axis=0) < TIGHT * columns.max(axis=0)).any())
 
 
-def _groups(variables: list[int], families: list[list[int]]) -> Iterable[tuple[list[int], list[list[int]]]]:
+def _groups(variables: list[int], families: list[list[int]]) -> list[tuple[list[int], list[list[int]]]]:
     """The variables that families connect, each group with its families."""
     group_of: dict[int, tuple[list[int], list[list[int]]]] = {
         variable: ([variable], []) for variable in variables
@@ -86,7 +87,7 @@ def _groups(variables: list[int], families: list[list[int]]) -> Iterable[tuple[l
                 largest[1].extend(other[1])
                 group_of.update(dict.fromkeys(other[0], largest))
         largest[1].append(family)
-    return {id(group): group for group in group_of.values()}.values()
+    return list({id(group): group for group in group_of.values()}.values())
 
 
 def _cover(whole: Block, families: list[list[int]], block_from: Callable[[list[int]], Block]) -> list[Block]:

@@ -10,7 +10,7 @@ from engine.graph.ancestry import with_ancestors
 from engine.inference import junction_tree
 from engine.inference.evidence import UNOBSERVED
 from engine.inference.gibbs import sweeps
-from engine.inference.gibbs.blocking import block_of, blocks_for
+from engine.inference.gibbs.blocking import blocks_for
 from engine.inference.gibbs.program import program_for
 from engine.inference.gibbs.starts import valid_starts
 from engine.inference.junction_tree.propagator import Propagator
@@ -48,10 +48,8 @@ class Ensemble:
                     f"Only {found.shape[1]} valid starts were found, so the chains may all have missed a mode."
                 )
             self.largest_block = max((len(block.members) for block in blocks), default=1)
-        singles = [
-            block_of(network, evidence, [variable], ()) for variable in network.order if following[variable]
-        ]
-        self._program = program_for(network, evidence, [*(blocks or ()), *singles], query.targets)
+        followers = flat.order[following[flat.order]].tolist()
+        self._program = program_for(network, evidence, blocks or (), followers, query.targets)
         self._groups = [
             sweeps.new_chains(flat, self._program, own_starts, query.sampling.seed, number)
             for number, own_starts in enumerate(np.hsplit(starts, GROUPS))

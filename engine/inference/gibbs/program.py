@@ -57,11 +57,17 @@ class Program(NamedTuple):
 
 
 def program_for(
-    network: Network, evidence: Evidence, blocks: Sequence[Block], targets: Sequence[int]
+    network: Network,
+    evidence: Evidence,
+    blocks: Sequence[Block],
+    followers: Sequence[int],
+    targets: Sequence[int],
 ) -> Program:
     builder = _Builder(network, evidence)
     for block in blocks:
         builder.add_block(block)
+    for variable in followers:
+        builder.add_follower(variable)
     return builder.program(targets)
 
 
@@ -72,8 +78,8 @@ class _Builder:
         self._steps: list[Step] = []
         self._inputs: list[Input] = []
         self._neighbours: list[tuple[int, int]] = []
-        self._offsets = [np.empty(0, np.uint32)]
-        self._offset_count = 0
+        self._offsets = [np.zeros(1, np.uint32)]  # the first serves every follower
+        self._offset_count = 1
         self._recorded: set[int] = set()
 
     def program(self, targets: Sequence[int]) -> Program:
@@ -121,6 +127,20 @@ class _Builder:
             step_of[position] = len(step_of)
             self._recorded.add(variable)
             rows += (states + 1) * separator
+        self._block_start.append(len(self._steps))
+
+    def add_follower(self, variable: int) -> None:
+        """A block of one variable that is drawn from its own table alone."""
+        flat, first_neighbour = self._network.flat, len(self._neighbours)
+        slots = slice(flat.parent_start[variable], flat.parent_start[variable + 1])
+        self._neighbours += zip(flat.parents[slots].tolist(), flat.strides[slots].tolist())
+        self._inputs.append(
+            Input(NONE, flat.table_start[variable], 1, 0, first_neighbour, len(self._neighbours))
+        )
+        inputs = len(self._inputs) - 1, len(self._inputs)
+        self._steps.append(
+            Step(variable, flat.sizes[variable], 1, 0, NONE, *inputs, logs=False, records=True)
+        )
         self._block_start.append(len(self._steps))
 
     def _add_input(self, tree: Tree, bucket: Record, entry: Record, members: set[int], child: int) -> None:

@@ -25,7 +25,8 @@ from engine.compiled import (
 from engine.inference.evidence import Evidence, state_weight
 from engine.inference.gibbs.program import Program
 from engine.inference.junction_tree.tasks import NONE
-from engine.monte_carlo.streams import fill_random, streams, uniform
+from engine.monte_carlo.categorical import draw_lanes
+from engine.monte_carlo.streams import streams
 from engine.network import FlatNetwork
 
 LANES = 64
@@ -176,11 +177,10 @@ def _draw(
     network: FlatNetwork, program: Program, chains: Chains, step: Record, index: int, sums: FloatMatrix
 ) -> None:
     cells, states = chains.cells[index], chains.states[step.variable]
-    totals, running = chains.conditionals[-1], chains.conditionals[-2]
+    totals = chains.conditionals[-1]
     if step.message == NONE:
         for lane in range(LANES):
             cells[lane] = 0
-    _set(totals, 0.0)
     for state in range(step.states):
         clique, conditional = (
             chains.scratch[step.clique + state * step.separator :],
@@ -188,28 +188,18 @@ def _draw(
         )
         for lane in range(LANES):
             conditional[lane] = clique[cells[lane], lane]
-        _add(totals, conditional)
+    draw_lanes(chains.generators, chains.words, chains.conditionals, step.states, states)
 
     if step.records:
         for lane in range(LANES):
-            running[lane] = 1 / totals[lane]
+            totals[lane] = 1 / totals[lane]
         for state in range(step.states):
             own_sums, conditional = (
                 sums[network.state_start[step.variable] + state],
                 chains.conditionals[state],
             )
             for lane in range(LANES):
-                own_sums[lane] += conditional[lane] * running[lane]
-
-    fill_random(chains.generators, chains.words)
-    for lane in range(LANES):
-        totals[lane] *= uniform(chains.words[lane])
-        running[lane], states[lane] = 0.0, 0
-    for state in range(step.states - 1):
-        conditional = chains.conditionals[state]
-        for lane in range(LANES):
-            running[lane] += conditional[lane]
-            states[lane] += running[lane] <= totals[lane]
+                own_sums[lane] += conditional[lane] * totals[lane]
 
     for entry in program.inputs[step.first_input : step.end_input]:
         if entry.child != NONE:

@@ -29,6 +29,7 @@ ONE_OFF_EFFORT = 0.5
 # What making a plan costs, in the time of one clique cell.
 PLAN_CELLS = 30_000
 PLAN_CELLS_PER_VARIABLE = 500
+SPLITTING_CELLS = 5e6  # below this, looking for a cheaper split costs as much as it saves
 CELLS_PER_SECOND = 1e8  # a third of what a recent core manages, so that a job keeps within its time limit
 
 
@@ -50,17 +51,14 @@ class Plan:
     def fits(self) -> bool:
         return self.bytes <= limits.INFERENCE_BYTES
 
-    def require_fit(self) -> None:
+    @cached_property
+    def tree(self) -> tree.Tree:
         if not self.fits:
             raise TooLarge(
                 f"Exact inference for this question takes a tree of {magnitude(self.cells)} cells and needs "
                 f"{magnitude(self.bytes / 2**30)} GB; the limit is {limits.INFERENCE_BYTES >> 30} GB.",
                 "Ask about fewer variables, or observe more. Only a query can be sampled instead.",
             )
-
-    @cached_property
-    def tree(self) -> tree.Tree:
-        self.require_fit()
         return tree.lay_out(self.network, self.outline)
 
     def propagator(self, threads: int) -> Propagator:
@@ -100,7 +98,7 @@ def parts_for(network: Network, targets: Sequence[int], evidence: Evidence, cont
     budget = plan.cells if plan.fits else math.inf
     if (
         len(targets) > 1
-        and budget > 10 * PLAN_CELLS
+        and budget > SPLITTING_CELLS
         and (parts := _split(network, targets, evidence, budget, control))
     ):
         return parts
