@@ -21,7 +21,7 @@ from engine.intrinsics import atomic_increment, atomic_read, yield_core
 SAFE_PRODUCT = 1e-280
 
 IGNORED, WANTED, MAXIMISED = range(3)  # what is asked of a variable
-NEXT_TASK, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = (
+NEXT_BATCH, IMPOSSIBLE, UNDERFLOW, FINISHED_TASKS = (
     0,
     8,
     9,
@@ -55,19 +55,20 @@ class Run(NamedTuple):
 
 @kernel
 def work(tree: Tree, run: Run, prepare: bool, end: int, thread: int) -> float:
-    """Do tasks up to `end`. After the last, the value is log P(evidence), or NaN if logarithms are needed."""
+    """Do batches up to `end`. After the last, the value is log P(evidence), or NaN if logarithms are needed."""
     if prepare:
         _prepare(tree, run)
     room = run.messages[2 * tree.message_cells + tree.stored_cells + GAP_CELLS + thread * tree.room_cells :]
     while True:
-        index = _increment(run, NEXT_TASK)
+        index = _increment(run, NEXT_BATCH)
         if index >= end:
             break
-        task: Record = tree.tasks[index]
-        if index < tree.collections:
-            _collect(tree, run, task, room)
-        else:
-            _distribute(tree, run, task, room)
+        batch: Record = tree.schedule.batches[index]
+        for task in tree.schedule.tasks[batch.first : batch.end]:
+            if task.collects:
+                _collect(tree, run, task, room)
+            else:
+                _distribute(tree, run, task, room)
     if run.counters[UNDERFLOW]:
         return math.nan
     if run.counters[IMPOSSIBLE]:

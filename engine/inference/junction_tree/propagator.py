@@ -10,7 +10,7 @@ from engine.compiled import FloatArray, aligned, unchecked
 from engine.control import Control
 from engine.errors import ImpossibleEvidence
 from engine.inference.evidence import Evidence
-from engine.inference.junction_tree.propagation import FINISHED_TASKS, NEXT_TASK, STATUS, Run, work
+from engine.inference.junction_tree.propagation import FINISHED_TASKS, NEXT_BATCH, STATUS, Run, work
 from engine.inference.junction_tree.tasks import schedule
 from engine.inference.junction_tree.tree import Tree
 from engine.network import FlatNetwork
@@ -50,7 +50,7 @@ class Propagator:
         self.small = is_small(tree)
         self.roles = np.zeros(len(network.sizes), np.int64)
         self._threads, self._logs = 1 if self.small else threads, logs
-        self.tree = tree if self._threads == 1 else tree._replace(tasks=schedule(tree.buckets, threads)[0])
+        self.tree = tree if self._threads == 1 else tree._replace(schedule=schedule(tree.buckets, threads))
         self._observed, self._weights = np.empty_like(self.roles), np.empty(network.state_start[-1])
         cells = 2 * tree.message_cells + tree.stored_cells + self._threads * tree.room_cells
         self.state = self._plain = Run(
@@ -87,22 +87,22 @@ class Propagator:
             return self._plain._replace(tables=np.log(self._plain.tables), logs=True)
 
     def _first_small_run(self) -> float:
-        arguments = self.tree, self._plain, True, len(self.tree.tasks), 0
+        arguments = self.tree, self._plain, True, len(self.tree.schedule.batches), 0
         log_evidence = work(*arguments)
         self._run_small = functools.partial(unchecked(work), *arguments)
         return log_evidence
 
     def _run_in_stages(self, stage_cells: float, control: Control) -> float:
         tree, run, end = self.tree, self.state, 0
-        cells_before = tree.tasks["cells_before"]
+        cells_before = tree.schedule.batches["cells_before"]
         work(tree, run, True, 0, 0)
-        while end < len(tree.tasks):
-            control.report(cells_before[end] / cells_before[-1], "propagating")
-            run.counters[NEXT_TASK] = end
+        while end < len(cells_before):
+            control.report(cells_before[end] / (cells_before[-1] + 1), "propagating")
+            run.counters[NEXT_BATCH] = end
             end = int(cells_before.searchsorted(cells_before[end] + stage_cells))
             control.map(functools.partial(work, tree, run, False, end), range(self._threads))
         return work(tree, run, False, end, 0)
 
 
 def is_small(tree: Tree) -> bool:
-    return not len(tree.tasks) or bool(tree.tasks[-1]["cells_before"] < 2 * SMALL_CELLS)
+    return bool(tree.schedule.batches["cells_before"].max(initial=0) < 2 * SMALL_CELLS)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from engine import bitsets
 from engine.compiled import IndexArray, IntArray, Record, WordMatrix, helper, kernel, record_type
-from engine.inference.junction_tree.tasks import BUCKET, NONE, Buckets, Tasks, schedule
+from engine.inference.junction_tree.tasks import BUCKET, NONE, Buckets, Schedule, schedule
 from engine.network import FlatNetwork
 
 BLOCK_CELLS = 2048
@@ -41,8 +41,7 @@ class Tree(NamedTuple):
     buckets: Buckets
     inputs: Inputs
     offsets: IndexArray
-    tasks: Tasks  # all collections, leaves first; then all distributions, roots first
-    collections: int
+    schedule: Schedule
     message_cells: int
     stored_cells: int
     room_cells: int  # for each thread: two blocks, and a gap so that threads share no cache line
@@ -91,13 +90,11 @@ def outline(network: FlatNetwork, scope: Scope) -> Outline:
 
 def lay_out(network: FlatNetwork, shape: Outline) -> Tree:
     buckets = shape.buckets
-    tasks, collections = schedule(buckets)
     tree = Tree(
         buckets,
         np.empty(2 * len(buckets), INPUT),
         np.empty(int(shape.offset_count), np.uint32),
-        tasks,
-        collections,
+        schedule(buckets),
         int(shape.message_cells),
         shape.stored_cells,
         2 * int(buckets["block"].max()) + GAP_CELLS,
