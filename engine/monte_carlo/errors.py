@@ -13,6 +13,7 @@ from engine.compiled import FloatArray, FloatMatrix
 from engine.monte_carlo.stopping import Estimate
 
 UNSEEN_DRAWS = 4
+UNSEEN_WEIGHT = 5  # in mean weights: where weights vary, the draws not yet seen tend to be the heavy ones
 FEWEST_EFFECTIVE_DRAWS = 400
 LARGEST_R_HAT = 1.01
 INDEPENDENT_SPREAD = 1.25  # the means of n independent draws spread by 1/n; the rest allows for chance
@@ -69,7 +70,10 @@ def from_weights(tally: Weighted, least_log_mean_weight: float) -> Estimate:
     """The variance of a ratio of sums: Σ w²·(indicator − p)² / (Σ w)²."""
     values = np.minimum(tally.sums / tally.weight, 1.0)
     spread = np.maximum(tally.squares * (1 - 2 * values) + tally.squared_weight * values**2, 0.0)
-    errors = np.minimum(np.sqrt(spread + UNSEEN_DRAWS) / tally.weight, 0.5)
+    unseen_weight = (
+        max(1.0, UNSEEN_WEIGHT * tally.weight / tally.usable) if tally.weight < tally.usable else 1.0
+    )
+    errors = np.minimum(np.sqrt(spread + UNSEEN_DRAWS * unseen_weight**2) / tally.weight, 0.5)
     effective, doubts = tally.effective_draws, []
     if missed := tally.missed_share(least_log_mean_weight):
         errors = np.maximum(errors, min(missed, 0.5))
