@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import limits
-from engine.compiled import FloatArray, FloatMatrix, IntArray, helper
+from engine.compiled import FloatArray, FloatMatrix, IntArray
 from engine.domain import Domain, repeated
 from engine.errors import InvalidInput, TooLarge, in_words, listed, magnitude, quoted
 
@@ -31,15 +31,6 @@ class FlatNetwork(NamedTuple):
     table_start: IntArray
     tables: FloatArray
     least: FloatArray  # the smallest positive entry of each table
-
-
-@helper
-def row_start(network: FlatNetwork, variable: int, states: IntArray) -> int:
-    """Where P(variable | its parents in `states`) begins in `network.tables`."""
-    start: int = network.table_start[variable]
-    for slot in range(network.parent_start[variable], network.parent_start[variable + 1]):
-        start += network.strides[slot] * states[network.parents[slot]]
-    return start
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ A proposal that never reaches a heavy region looks perfect from inside: its weig
 is that its mean weight, which estimates P(evidence), falls short of a value known by other means.
 """
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -21,9 +20,8 @@ from engine.inference.values import Query
 from engine.monte_carlo.errors import Weighted
 from engine.network import FlatNetwork, Network
 
-CAUTION = (
-    0.02  # the share of draws from the plain table, which bounds the weight of a state that was underrated
-)
+# The share of draws from the plain table, which bounds the weight of a state that was underrated.
+CAUTION = 0.02
 TRIAL_DRAWS = 4096
 TRIAL_STREAM = 2**62  # the other streams are numbered by their first draw
 ALWAYS_CHEAP_CELLS = 1e6
@@ -57,4 +55,4 @@ def least_log_mean_weight(
     if tree_is_cheaper(network, query, 10, control):
         return junction_tree.log_probability(network, evidence, control) - evidence.log_scale
     trials = trials or [trial(flat, query, proposer(flat, evidence)(1.0, ()))]
-    return max((tally.log_mean_weight_range()[0] for tally in trials), default=-math.inf)
+    return max(tally.log_mean_weight_range()[0] for tally in trials)

@@ -64,7 +64,8 @@ class Propagator:
             np.empty(cells) if kept else _memory.take(cells),
             np.zeros(len(self._weights)),
         )
-        self._run_small = self._first_small_run
+        if self.small:  # this is a reference cycle, which would keep a large tree's memory until a collection
+            self._run_small = self._first_small_run
 
     def run(self, evidence: Evidence, control: Control) -> float:
         """Returns log P(evidence)."""
