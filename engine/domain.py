@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, count
 from typing import Any, Self
@@ -41,6 +41,14 @@ class Domain:
 
     def names_of(self, variables: Iterable[int]) -> list[str]:
         return [self.names[variable] for variable in variables]
+
+    def subset(self, variables: Sequence[int]) -> "Domain":
+        return Domain(self.names_of(variables), [self.states[variable] for variable in variables])
+
+    def with_last_state(self, variables: Collection[int], state: str) -> "Domain":
+        """One more state for each of `variables`."""
+        states = [[*own, state] if index in variables else own for index, own in enumerate(self.states)]
+        return Domain(self.names, states)
 
     def cells(self, variables: Iterable[int]) -> int:
         """The size of a joint table."""

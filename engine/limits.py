@@ -24,4 +24,5 @@ LISTED_NON_DESCENDANTS = 500  # in a larger network, they are given for one vari
 
 ENUMERATION_VARIABLES = 6
 EXACT_VARIABLES = 20
+LEARNING_BYTES = 8 * 10**9
 STRUCTURES = 1_000

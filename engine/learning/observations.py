@@ -40,23 +40,21 @@ class Observations(NamedTuple):
             yield [variable for variable, its in enumerate(regimes) if its == regime], own
 
     def rearranged(self, variables: list[int]) -> "Observations":
-        domain = Domain(
-            self.domain.names_of(variables), [self.domain.states[variable] for variable in variables]
-        )
+        domain = self.domain.subset(variables)
         return Observations(domain, self.codes[variables], self.counts, self.was_set[variables])
 
 
 def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states: bool) -> Observations:
     """A gap becomes a state of its own, or else its row is dropped."""
     columns = [dataset.variables[variable] for variable in variables]
-    states = [list(column.states) for column in columns]
+    with_gap_state = []
     codes = np.empty((len(columns), len(columns[0].cells)), np.uint8)
     usable = np.ones(codes.shape[1], np.bool_) if dataset.counts is None else dataset.counts > 0
     for index, column in enumerate(columns):
         own_codes = column.codes()
         if dataset.missing(column) and gaps_are_states:
             own_codes[own_codes == MISSING] = len(column.states)
-            states[index].append(MISSING_STATE)
+            with_gap_state.append(index)
         usable &= own_codes != MISSING
         codes[index] = own_codes
     if not usable.any():
@@ -64,7 +62,7 @@ def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states:
             'Every row has a gap, so none is left. Use "missing": "state", or fewer variables.'
         )
     codes = codes if usable.all() else codes[:, usable]
-    domain = Domain([column.name for column in columns], states)
+    domain = dataset.domain.subset(variables).with_last_state(with_gap_state, MISSING_STATE)
     # Experiments that set the same of these variables are one, so that their spelling and order do not matter.
     settings, experiment = np.zeros((1, len(columns)), np.bool_), np.zeros(codes.shape[1], np.int64)
     if record := dataset.intervention_record:
