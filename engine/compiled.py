@@ -52,10 +52,10 @@ def record_type(integers: str, floats: str = "") -> np.dtype[np.void]:
     return np.dtype([(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()])
 
 
-def aligned(shape: int | tuple[int, int], dtype: type = np.float64) -> NDArray[Any]:
-    """An empty array that starts on a cache line. Vectors that straddle two lines take twice as long."""
+def aligned(shape: int | tuple[int, int], dtype: type = np.float64, zeroed: bool = False) -> NDArray[Any]:
+    """An array that starts on a cache line. Vectors that straddle two lines take twice as long."""
     size = (shape if isinstance(shape, int) else shape[0] * shape[1]) * np.dtype(dtype).itemsize
-    room = np.empty(size + 64, np.uint8)
+    room = (np.zeros if zeroed else np.empty)(size + 64, np.uint8)
     start = -room.__array_interface__["data"][0] % 64
     return room[start : start + size].view(dtype).reshape(shape)
 

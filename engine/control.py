@@ -1,10 +1,11 @@
 """The one object through which a long computation reports progress and learns that it must stop."""
 
+import contextlib
 import functools
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -54,9 +55,24 @@ class Control:
         if self.time_is_up:
             raise self.out_of_time()
 
-    def out_of_time(self) -> OutOfTime:
+    def expect(self, seconds: float) -> None:
+        """For the same methods: give up at once on work that would take too long."""
+        if self.elapsed + seconds > self.time_limit:
+            raise self.out_of_time(f"would need about {self.elapsed + seconds:,.1f} s, so it cannot")
+
+    @contextlib.contextmanager
+    def keeping_back(self, share: float) -> Iterator[None]:
+        """Bring the time limit forward, so that this share of the time left remains for something else."""
+        whole = self.time_limit
+        self.time_limit = (1 - share) * whole + share * self.elapsed
+        try:
+            yield
+        finally:
+            self.time_limit = whole
+
+    def out_of_time(self, verdict: str = "did not") -> OutOfTime:
         return OutOfTime(
-            f"The job did not finish within its time limit of {self.time_limit:g} s. "
+            f"The job {verdict} finish within its time limit of {self.time_limit:g} s. "
             'Raise "time_limit", or ask a smaller question.'
         )
 

@@ -39,10 +39,18 @@ def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Ca
     workspace = Workspace(store.records, claim.owner, control)
     try:
         result = KINDS[claim.kind].run(claim.request, workspace)
-        serialised = orjson.dumps(
-            result | {"warnings": result.get("warnings", [])}, option=orjson.OPT_SERIALIZE_NUMPY
+        serialised, draws = (
+            orjson.dumps(part, option=orjson.OPT_SERIALIZE_NUMPY)
+            for part in (result | {"warnings": result.get("warnings", [])}, workspace.draws)
         )
-        return functools.partial(store.queue.succeed, claim, control.elapsed, serialised, workspace.created)
+        return functools.partial(
+            store.queue.succeed,
+            claim,
+            control.elapsed,
+            serialised,
+            workspace.created,
+            draws if workspace.draws else None,
+        )
     except Interrupted:
         return keeper.give_up
     except Unavailable:

@@ -1,6 +1,7 @@
 """What a running job may touch: its owner's records, the records it makes, and its control."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -33,6 +34,7 @@ class Workspace:
     owner: str
     control: Control
     created: list[Draft] = field(default_factory=list)
+    draws: dict[str, Any] | None = None  # DAGs from a posterior, which stay with the job beside its result
 
     def name(self, collection: Collection, record_id: str) -> str:
         return str(self.records.summary(self.owner, collection, record_id)["name"])

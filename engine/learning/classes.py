@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from engine.control import Control
 from engine.graph.equivalence import Edge, components, equivalence_class
-from engine.learning.families import Families, Structure, edges_of, members_of
+from engine.learning.scoring.scorer import Scorer
+from engine.learning.structures import Structure, edges_of, members_of
 from engine.network import topological_order
 
 MOST_MEMBERS = 50_000  # in one undirected component
@@ -32,14 +33,12 @@ class _Part(NamedTuple):
     log_weight: float | None
 
 
-def classes_of(
-    structures: Sequence[Structure], families: Families, regimes: Sequence[int], control: Control
-) -> list[StructureClass]:
-    """Variables have the same number in `regimes` if they were set in the same rows."""
+def classes_of(structures: Sequence[Structure], scorer: Scorer, control: Control) -> list[StructureClass]:
+    regimes = scorer.rules.regimes.tolist()
     known: dict[tuple[int, ...], list[_Part]] = {}
     classes = {}
     for structure in structures:
-        control.check()
+        control.stop_if_interrupted()
         parents = list(map(members_of, structure))
         free = equivalence_class(parents, topological_order([""] * len(parents), parents)).undirected
         parts, settled = [], set(range(len(structure)))
@@ -47,7 +46,7 @@ def classes_of(
             own = tuple(structure[node] for node in nodes)
             part = next((part for part in known.setdefault(nodes, []) if own in part.members), None)
             if part is None:
-                known[nodes].append(part := _explore(nodes, own, families))
+                known[nodes].append(part := _explore(nodes, own, scorer))
             parts.append(part)
             settled.difference_update(nodes)
         reversible = {edge for part in parts for edge in part.reversible}
@@ -55,14 +54,14 @@ def classes_of(
         logs = [part.log_weight for part in parts if part.log_weight is not None]
         found = StructureClass(directed, tuple(sorted(reversible)), None, None)
         if len(logs) == len(parts):
-            log_weight = math.fsum([*logs, *(families.log_weight(node, structure[node]) for node in settled)])
+            log_weight = math.fsum([*logs, *(scorer.log_weight(node, structure[node]) for node in settled)])
             found = found._replace(size=math.prod(len(part.members) for part in parts), log_weight=log_weight)
         classes[found[:2]] = found
     return list(classes.values())
 
 
-def _explore(nodes: tuple[int, ...], start: Structure, families: Families) -> _Part:
-    log_weight_of = functools.cache(families.log_weight)
+def _explore(nodes: tuple[int, ...], start: Structure, scorer: Scorer) -> _Part:
+    log_weight_of = functools.cache(scorer.log_weight)
     links = [
         (i, j)
         for i, u in enumerate(nodes)

@@ -4,76 +4,69 @@ import math
 
 import numpy as np
 
-from engine.compiled import FloatArray, FloatMatrix, IntArray, IntMatrix, helper, kernel
+from engine.compiled import FloatArray, IntArray, IntMatrix, helper, kernel
 from engine.control import Control
-from engine.learning.families import Posterior
+from engine.learning.scoring.candidates import Candidates, Families
+from engine.learning.structures import DRAWS, Posterior
 
 DAG_COUNTS = (1, 1, 3, 25, 543, 29_281, 3_781_503)
-BITS = 8  # a DAG is one integer, with this many bits for each variable's parents
+BITS = 8  # a DAG is one integer, with this many bits for each variable
 
 
-def posterior(parent_sets: IntArray, log_weights: FloatMatrix, top: int, control: Control) -> Posterior:
-    variables = log_weights.shape[1]
-    (dags, lineages), scores = _all_dags(parent_sets, log_weights, control)
-    weights = np.exp(scores - scores.max())
-    total = weights.sum()
-    is_member = np.arange(1 << variables) >> np.arange(variables)[:, None] & 1
-
-    def by_member(codes: IntArray) -> FloatMatrix:
-        sets = (codes >> BITS * variable & (1 << BITS) - 1 for variable in range(variables))
-        return np.array([is_member @ np.bincount(own, weights, 1 << variables) / total for own in sets]).T
-
-    leaders = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
-    best = [tuple(int(dag).to_bytes(variables, "little")) for dag in dags[leaders]]
-    return Posterior(scores.max() + math.log(total), by_member(dags), by_member(lineages), best)
-
-
-def log_total(parent_sets: IntArray, log_weights: FloatMatrix, control: Control) -> float:
-    return posterior(parent_sets, log_weights, 1, control).log_total
-
-
-def _all_dags(
-    parent_sets: IntArray, log_weights: FloatMatrix, control: Control
-) -> tuple[IntMatrix, FloatArray]:
-    """Each DAG as its parents and as its ancestors, and its log weight."""
+def posterior(families: Families, top: int, seed: int, control: Control) -> Posterior:
     control.report(0, "enumerating")
-    variables = log_weights.shape[1]
+    candidates, variables = families.candidates, families.candidates.variables
     dags, scores = np.zeros((2, DAG_COUNTS[variables]), np.int64), np.empty(DAG_COUNTS[variables])
-    ancestors = np.zeros((variables + 1, variables), np.int64)
-    count = _enumerate(parent_sets, log_weights, np.full(variables, -1), ancestors, dags, scores)
-    return dags[:, :count], scores[:count]
+    room = np.zeros((variables + 1, variables), np.int64)
+    count = _enumerate(candidates, candidates.start[:-1] - 1, room, dags, scores)
+    (choices, lineages), scores = dags[:, :count], scores[:count]
+    weights = np.exp(scores - scores.max())
+    log_total = scores.max() + math.log(weights.sum())
+    weights /= weights.sum()
+
+    def field(codes: IntArray, variable: int) -> IntArray:
+        return codes >> BITS * variable & (1 << BITS) - 1
+
+    def slots(chosen: IntArray) -> IntMatrix:
+        return np.column_stack(
+            [field(choices[chosen], own) + candidates.start[own] for own in range(variables)]
+        )
+
+    sizes = enumerate(np.diff(candidates.start))
+    probabilities = np.concatenate([np.bincount(field(choices, own), weights, size) for own, size in sizes])
+    is_member = np.arange(1 << variables) >> np.arange(variables)[:, None] & 1
+    ancestors = [
+        is_member @ np.bincount(field(lineages, own), weights, 1 << variables) for own in range(variables)
+    ]
+    leaders = np.argpartition(-scores, min(top, count) - 1)[:top]
+    drawn = np.random.default_rng(seed).choice(count, DRAWS, p=weights)
+    return families.posterior(probabilities, np.transpose(ancestors), slots(leaders), slots(drawn), log_total)
 
 
 @kernel
 def _enumerate(
-    parent_sets: IntArray,
-    log_weights: FloatMatrix,
-    choices: IntArray,
-    ancestors: IntMatrix,
-    dags: IntMatrix,
-    scores: FloatArray,
+    candidates: Candidates, slots: IntArray, ancestors: IntMatrix, dags: IntMatrix, scores: FloatArray
 ) -> int:
     """Give each variable in turn every parent set that closes no cycle.
 
     Row v of `ancestors` holds everyone's ancestors under the choices made for the variables before v.
+    `dags` gets each DAG as its choices among the candidates, and as its ancestors.
     """
-    variables, count, variable = len(choices), 0, 0
+    variables, count, variable = len(slots), 0, 0
     while variable >= 0:
-        choices[variable] += 1
-        if choices[variable] == len(parent_sets):
-            choices[variable] = -1
+        slots[variable] += 1
+        if slots[variable] == candidates.start[variable + 1]:
+            slots[variable] = candidates.start[variable] - 1
             variable -= 1
-        elif log_weights[choices[variable], variable] > -math.inf and _adopt(
-            ancestors, variable, parent_sets[choices[variable]]
-        ):
+        elif _adopt(ancestors, variable, candidates.parents[slots[variable]]):
             if variable + 1 < variables:
                 variable += 1
                 continue
             scores[count] = 0.0
             for child in range(variables):
-                dags[0, count] |= parent_sets[choices[child]] << BITS * child
+                dags[0, count] |= slots[child] - candidates.start[child] << BITS * child
                 dags[1, count] |= ancestors[variables, child] << BITS * child
-                scores[count] += log_weights[choices[child], child]
+                scores[count] += candidates.log_weights[slots[child]]
             count += 1
     return count
 

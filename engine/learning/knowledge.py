@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.domain import Domain, repeated
 from engine.errors import InvalidInput, listed, quoted
+from engine.learning.structures import members_of
 from engine.network import topological_order
 
 
@@ -40,13 +41,16 @@ def resolve_knowledge(
     }
     if both := sorted(musts & must_nots):
         raise _contradiction(f"The edge {_arrow(domain, both[0])} is both required and forbidden.")
-    backwards = _edges_into_earlier_tiers(domain, tiers)
-    if both := sorted(musts & backwards):
+    later = _later_tiers(domain, tiers)
+    if both := sorted((parent, child) for parent, child in musts if later.get(child, 0) >> parent & 1):
         raise _contradiction(
             f"The edge {_arrow(domain, both[0])} is required, but points into an earlier tier."
         )
 
-    parents = [[parent for parent, child in sorted(musts) if child == own] for own in range(len(domain))]
+    required_masks, forbidden_masks = _masks(musts), _masks(must_nots)
+    for child, mask in later.items():
+        forbidden_masks[child] = forbidden_masks.get(child, 0) | mask
+    parents = [members_of(required_masks.get(child, 0)) for child in range(len(domain))]
     topological_order(domain.names, parents)
     for name, own in zip(domain.names, parents):
         if max_parents is not None and len(own) > max_parents:
@@ -54,7 +58,7 @@ def resolve_knowledge(
                 f'{quoted(name)} has {len(own)} required parents, but "max_parents" is {max_parents}.'
             )
     log_odds = {edge: math.log(p) - math.log1p(-p) for edge, p in sorted(probabilities.items()) if 0 < p < 1}
-    return Knowledge(_masks(musts), _masks(must_nots | backwards), log_odds)
+    return Knowledge(required_masks, forbidden_masks, log_odds)
 
 
 def _edge(domain: Domain, names: Sequence[str]) -> tuple[int, int]:
@@ -64,11 +68,16 @@ def _edge(domain: Domain, names: Sequence[str]) -> tuple[int, int]:
     return parent, child
 
 
-def _edges_into_earlier_tiers(domain: Domain, tiers: Sequence[Sequence[str]]) -> set[tuple[int, int]]:
+def _later_tiers(domain: Domain, tiers: Sequence[Sequence[str]]) -> dict[int, int]:
+    """By variable: those in the tiers after its own."""
     if twice := repeated(name for tier in tiers for name in tier):
         raise _contradiction(f"Variable {listed(twice)} is in the tiers twice.")
-    rank = {domain.variable(name): index for index, tier in enumerate(tiers) for name in tier}
-    return {(parent, child) for parent in rank for child in rank if rank[parent] > rank[child]}
+    later: dict[int, int] = {}
+    mask = 0
+    for tier in map(domain.variables, reversed(tiers)):
+        later |= dict.fromkeys(tier, mask)
+        mask |= sum(1 << variable for variable in tier)
+    return later
 
 
 def _masks(edges: set[tuple[int, int]]) -> dict[int, int]:

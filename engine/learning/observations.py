@@ -1,6 +1,6 @@
 """The part of a dataset that a model is learnt from, as distinct rows with how often each was seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,19 +29,16 @@ class Observations(NamedTuple):
         first: dict[bytes, int] = {}
         return [first.setdefault(rows.tobytes(), variable) for variable, rows in enumerate(self.was_set)]
 
-    def by_regime(self) -> Iterator[tuple[list[int], "Observations"]]:
-        """Variables together with the rows that tell of their tables: those in which they were not set."""
-        regimes = self.regimes()
-        for regime in sorted(set(regimes)):
-            rows = ~self.was_set[regime]
-            own = Observations(
-                self.domain, self.codes.compress(rows, axis=1), self.counts[rows], self.was_set[:, rows]
-            )
-            yield [variable for variable, its in enumerate(regimes) if its == regime], own
-
     def rearranged(self, variables: list[int]) -> "Observations":
         domain = self.domain.subset(variables)
         return Observations(domain, self.codes[variables], self.counts, self.was_set[variables])
+
+
+def learning_order(domain: Domain, names: Sequence[str]) -> list[int]:
+    """Most states first, which is the quickest to count, and then by name, so the file's order cannot matter."""
+    return sorted(
+        domain.variables(names), key=lambda variable: (-domain.sizes[variable], domain.names[variable])
+    )
 
 
 def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states: bool) -> Observations:

@@ -99,11 +99,14 @@ class Stretch(NamedTuple):
         return Stretch(self.sweeps + other.sweeps, self.sums + other.sums)
 
 
-def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
+def from_chains(
+    first_half: Stretch, second_half: Stretch, remedy: str, least_variance: float = 1e-9
+) -> Estimate:
     """The chains are independent, so the spread of their means gives the error whatever their autocorrelation.
 
     That holds once each has forgotten its start, which split R-hat tests. Where it fails, the error grows
-    towards the spread of the chains themselves, as their number then tells nothing.
+    towards the spread of the chains themselves, as their number then tells nothing. Rare states are judged as if they had
+    `least_variance`.
     """
     sweeps, sums = first_half.plus(second_half)
     chains = sums.shape[1]
@@ -114,8 +117,8 @@ def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
     between = halves.var(axis=1, ddof=1)
     length = min(first_half.sweeps, second_half.sweeps)
     within = (halves * (1 - halves)).mean(axis=1) * length / max(length - 1, 1)
-    excess = np.maximum(between / np.maximum(within, 1e-9) - INDEPENDENT_SPREAD / length, 0)
-    r_hat = math.sqrt(1 + excess.max())
+    excess = np.maximum(between / np.maximum(within, least_variance) - INDEPENDENT_SPREAD / length, 0)
+    r_hat = math.sqrt(1 + excess.max(initial=0))
     squared_errors = means.var(axis=1, ddof=1) * (excess - (LARGEST_R_HAT**2 - 1)).clip(1 / chains, 1)
     sampled = squared_errors > 1e-24
     effective = (variance[sampled] / squared_errors[sampled]).min(initial=sweeps * chains)
@@ -124,7 +127,7 @@ def from_chains(first_half: Stretch, second_half: Stretch) -> Estimate:
     if r_hat > LARGEST_R_HAT:
         doubts.append(
             f"The chains disagree (R-hat {r_hat:.3g}), so the standard errors were widened and may still be too small. "
-            'Sample for longer, or use "importance".'
+            + remedy
         )
     diagnostics: dict[str, float | None] = {
         "chains": chains,

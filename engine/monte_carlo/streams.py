@@ -1,5 +1,7 @@
 """Random numbers: many xoshiro256++ generators side by side, so that loops over them vectorise."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.compiled import WordArray, WordMatrix, aligned, helper
@@ -33,3 +35,20 @@ def fill_random(generators: WordMatrix, words: WordArray) -> None:
 def uniform(word: np.uint64) -> float:
     """In [0, 1)."""
     return float(np.int64(word >> np.uint64(11))) * 2.0**-53
+
+
+class Stream(NamedTuple):
+    """For code that needs its numbers one at a time."""
+
+    generators: WordMatrix
+    word: WordArray
+
+    @classmethod
+    def of(cls, seed: int, number: int) -> "Stream":
+        return cls(streams(seed, number, 1), np.empty(1, np.uint64))
+
+
+@helper
+def next_uniform(stream: Stream) -> float:
+    fill_random(stream.generators, stream.word)
+    return uniform(stream.word[0])

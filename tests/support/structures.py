@@ -10,7 +10,7 @@ import networkx as nx
 from engine.control import Control
 from engine.formats.tables import read_dataset
 from engine.learning.knowledge import resolve_knowledge
-from engine.learning.learn import learn
+from engine.learning.learn import Wishes, learn
 from engine.learning.model import Model
 from engine.learning.observations import observations_of
 
@@ -28,6 +28,8 @@ def learnt(
     control=None,
     intervention_column=None,
     knowledge=None,
+    tolerance=0.01,
+    seed=0,
     **model,
 ):
     dataset, _ = read_dataset(content, count_column, intervention_column)
@@ -35,11 +37,9 @@ def learnt(
     return learn(
         observations,
         Model(**model, knowledge=resolve_knowledge(dataset.domain, **knowledge or {})),
-        method,
-        top,
-        0,
+        Wishes(method, top, 0, tolerance, seed),
         control or Control(),
-    )
+    ).result
 
 
 def edge_probabilities(result):

@@ -6,7 +6,8 @@ from marshmallow import Schema, fields
 from marshmallow.validate import Range
 
 from engine import limits
-from engine.learning import learn
+from engine.learning.learn import Wishes, learn
+from engine.learning.methods import METHODS
 from engine.learning.model import Model
 from engine.learning.observations import Observations
 from workers.jobs import fields as shared
@@ -17,10 +18,17 @@ from workers.workspace import Workspace
 
 
 class LearnRequest(modelling.ModelRequest):
-    method = fields.String(load_default="auto", validate=Choice(["auto", *learn.METHODS]))
-    top = shared.whole_number("How many structures to list.", 1, limits.STRUCTURES, load_default=25)
+    method = fields.String(load_default="auto", validate=Choice(["auto", *METHODS]))
+    top = shared.whole_number("How many structures to list.", 1, limits.STRUCTURES, load_default=Wishes().top)
     min_probability = fields.Float(
-        load_default=0.001, validate=Range(0, 1), metadata=about("The least probability of a listed edge.")
+        load_default=Wishes().min_probability,
+        validate=Range(0, 1),
+        metadata=about("The least probability of a listed edge."),
+    )
+    tolerance = fields.Float(
+        load_default=Wishes().tolerance,
+        validate=Range(0, 0.5, min_inclusive=False),
+        metadata=about("For MCMC: the largest standard error of an edge at which to stop."),
     )
 
 
@@ -45,6 +53,16 @@ Edge = Schema.from_dict(
 
 class LearnResult(modelling.ModelResult, shared.MethodResult):
     log_evidence = fields.Float(allow_none=True, metadata=about("log P(data) under the normalised prior."))
+    error_bound = fields.Float(
+        allow_none=True, metadata=about("On any probability, for what an exact method skipped.")
+    )
+    weight_at_cap = fields.Float(
+        required=True,
+        metadata=about("The expected number of variables that have `max_parents` parents, up to 1."),
+    )
+    structures_proved = fields.Boolean(
+        required=True, metadata=about("Whether `structures` is proved to be the best ones.")
+    )
     edges = fields.List(fields.Nested(Edge), required=True)
     ancestors = fields.List(fields.Nested(modelling.EdgeProbability), required=True)
     structures = fields.List(fields.Nested(Structure), required=True)
@@ -53,14 +71,8 @@ class LearnResult(modelling.ModelResult, shared.MethodResult):
 
 def run(request: Request, workspace: Workspace) -> Result:
     def find(observations: Observations, model: Model) -> tuple[Result, Any]:
-        result = learn.learn(
-            observations,
-            model,
-            request["method"],
-            request["top"],
-            request["min_probability"],
-            workspace.control,
-        )
+        wishes = Wishes(*(request[field] for field in Wishes._fields))
+        result, workspace.draws = learn(observations, model, wishes, workspace.control)
         return result, result["structures"][0]["edges"]
 
     return modelling.run(request, workspace, find)

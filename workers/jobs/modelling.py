@@ -10,9 +10,9 @@ from engine import limits
 from engine.domain import Domain
 from engine.errors import InvalidInput, TooLarge, listed, quoted
 from engine.learning.knowledge import resolve_knowledge
-from engine.learning.learn import choose_method
+from engine.learning.methods import possible_methods
 from engine.learning.model import PRIORS, SCORES, Model
-from engine.learning.observations import Observations, observations_of
+from engine.learning.observations import Observations, learning_order, observations_of
 from engine.learning.parameters import fit
 from workers.drafts import network_draft
 from workers.jobs import fields as shared
@@ -66,6 +66,10 @@ class ModelResult(shared.JobResult):
     max_table_cells = fields.Integer(
         allow_none=True, metadata=about("Families of two or more parents with larger tables were excluded.")
     )
+    prior_normalised = fields.Boolean(
+        required=True,
+        metadata=about("If not, each `log_prior` lacks the same constant, which is out of reach."),
+    )
     network = fields.String(
         allow_none=True, metadata=about("The id of the best structure, with fitted tables.")
     )
@@ -86,7 +90,8 @@ def check(request: Request, summaries: Summaries) -> Lane:
     variables = [
         dataset["variables"][index] for index in domain.variables(request.get("variables", domain.names))
     ]
-    choose_method(request.get("method", "exact"), len(variables))
+    method = request.get("method", "auto")
+    possible_methods(method, len(variables), request.get("max_parents"), is_posterior=True)
     _model(Domain.of(variables), request)
     if "missing" not in request and (
         gappy := [variable["name"] for variable in variables if variable["missing"]]
@@ -96,18 +101,18 @@ def check(request: Request, summaries: Summaries) -> Lane:
             'or to "drop" to leave out the rows with one.',
             "missing_values",
         )
-    return Lane.QUICK if len(variables) <= QUICK_VARIABLES else Lane.LONG
+    return Lane.QUICK if len(variables) <= QUICK_VARIABLES and method != "mcmc" else Lane.LONG
 
 
 def run(
     request: Request, workspace: Workspace, find: Callable[[Observations, Model], tuple[Result, Any]]
 ) -> Result:
-    """`find` gives the result and its best edges. It sees the columns sorted by name, so their order cannot matter."""
+    """`find` gives the result and its best edges."""
     name = f"best structure for {workspace.name(Collection.DATASETS, request['dataset'])}"
     dataset = workspace.dataset(request["dataset"])
     names = request.get("variables", dataset.domain.names)
     observations = observations_of(
-        dataset, dataset.domain.variables(sorted(names)), request.get("missing") == "state"
+        dataset, learning_order(dataset.domain, names), request.get("missing") == "state"
     )
     model = _model(observations.domain, request)
     result, best_edges = find(observations, model)
@@ -116,11 +121,12 @@ def run(
         result["warnings"].append(
             f"{dropped:,} of {dataset.observations:,} observations have gaps and were dropped."
         )
-    parents = [
-        [index for index, parent in enumerate(names) if [parent, child] in best_edges] for child in names
-    ]
+    observations = observations.rearranged(observations.domain.variables(names))
+    parents: list[list[int]] = [[] for _ in names]
+    for parent, child in sorted(map(observations.domain.variables, best_edges)):
+        parents[child].append(parent)
     try:
-        network = fit(observations.rearranged(observations.domain.variables(names)), parents, model)
+        network = fit(observations, parents, model)
         result["network"] = workspace.create(network_draft(network, name))
     except TooLarge as error:
         result["warnings"].append(f"The best structure was not stored as a network. {error.detail}")

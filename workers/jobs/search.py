@@ -4,9 +4,9 @@ from typing import Any
 
 from marshmallow import fields
 
-from engine.learning.learn import search
 from engine.learning.model import Model
 from engine.learning.observations import Observations
+from engine.learning.search import search
 from workers.jobs import fields as shared
 from workers.jobs import modelling
 from workers.jobs.fields import about
@@ -23,7 +23,7 @@ class SearchResult(modelling.ModelResult):
 
 def run(request: Request, workspace: Workspace) -> Result:
     def find(observations: Observations, model: Model) -> tuple[Result, Any]:
-        result = search(observations, model, workspace.control)
+        result = search(observations, model, request["seed"], workspace.control)
         return result, result["edges"]
 
     return modelling.run(request, workspace, find)

@@ -18,6 +18,9 @@ class Staged(NamedTuple):
     last_chunk: bytes
 
 
+NOTHING = Staged("", 1, b"")
+
+
 def stage(connection: Connection, content: bytes) -> Staged:
     key = f"{PREFIX}staging:{secrets.token_hex(12)}"
     *starts, last = range(0, len(content), CHUNK_BYTES)

@@ -60,8 +60,16 @@ class Queue:
         shown = orjson.dumps(progress, option=orjson.OPT_SERIALIZE_NUMPY) if progress else ""
         return int(self._connection.run("keep", claim.id, claim.fence, LEASE_SECONDS * 1000, shown))
 
-    def succeed(self, claim: Claim, seconds: float, result: bytes, created: Sequence[Draft] = ()) -> None:
+    def succeed(
+        self,
+        claim: Claim,
+        seconds: float,
+        result: bytes,
+        created: Sequence[Draft] = (),
+        draws: bytes | None = None,
+    ) -> None:
         arguments: list[Any] = [*contents.stage(self._connection, result)]
+        arguments += contents.stage(self._connection, draws) if draws else contents.NOTHING
         for draft in created:
             arguments += draft.staged(self._connection)
         contents.require_commit(self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments))

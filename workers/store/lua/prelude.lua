@@ -15,13 +15,14 @@ local function is_staged(staging, chunks)
   return redis.call('HLEN', staging) == chunks - 1
 end
 
-local function attach(id, staging, chunks, last_chunk)
+local function attach(id, staging, chunks, last_chunk, part)
+  local content = key('content', id) .. (part and ':' .. part or '')
   if tonumber(chunks) > 1 then
-    redis.call('RENAME', staging, key('content', id))
-    redis.call('PERSIST', key('content', id))
+    redis.call('RENAME', staging, content)
+    redis.call('PERSIST', content)
   end
-  redis.call('HSET', key('content', id), chunks - 1, last_chunk)
-  redis.call('HSET', key('record', id), 'chunks', chunks)
+  redis.call('HSET', content, chunks - 1, last_chunk)
+  redis.call('HSET', key('record', id), part and part .. '_chunks' or 'chunks', chunks)
 end
 
 local function register(owner, collection, id)
@@ -103,5 +104,5 @@ local function erase(id)
     redis.call('PUBLISH', key('ended'), id)
   end
   redis.call('ZREM', key('list', collection, owner), id)
-  redis.call('UNLINK', key('record', id), key('content', id))
+  redis.call('UNLINK', key('record', id), key('content', id), key('content', id, 'draws'))
 end

@@ -1,0 +1,107 @@
+"""The posterior over DAGs by Markov chains, for any number of variables.
+
+Single moves reach every family that the model allows. Block moves, among families that were found to matter, turn
+whole regions round at once. Both are Gibbs steps, so nothing is rejected and nothing is left out.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from engine.compiled import FloatArray, FloatMatrix, IntArray
+from engine.control import Control, Progress
+from engine.learning.mcmc import summaries, survey
+from engine.learning.mcmc.ensemble import CHAINS, Ensemble
+from engine.learning.mcmc.history import Batch, History
+from engine.learning.mcmc.runner import Runner
+from engine.learning.scoring.scorer import Scorer
+from engine.learning.structures import DRAWS, Posterior
+from engine.monte_carlo import stopping
+from engine.monte_carlo.errors import from_chains
+from engine.monte_carlo.stopping import Estimate, Sampling
+
+FIRST_SWEEPS = 4
+LEAST_VARIANCE = 0.1  # R-hat means little for an edge that is nearly always, or nearly never, there
+SHARE_FOR_REPORT = 0.05
+SHARE_FOR_SAMPLING = 0.5
+TRACE_POINTS = 100
+
+
+def posterior(
+    scorer: Scorer,
+    top: int,
+    sampling: Sampling,
+    describe: Callable[[FloatMatrix, FloatMatrix], dict[str, Any]],
+    control: Control,
+) -> Posterior:
+    """`describe` turns the edges' probabilities and errors so far into what a poll shows."""
+    runner = Runner(scorer, sampling.seed, control)
+    with control.keeping_back(SHARE_FOR_REPORT):
+        with control.keeping_back(SHARE_FOR_SAMPLING):
+            ensemble = Ensemble(runner)
+        window, estimate = _sample(ensemble, scorer.variables, sampling, describe, control)
+    control.progress = Progress(1, "summing up")
+    dags = [dag for own in window.kept for dag in own]
+    kept = summaries.Kept.of(dags, scorer.variables)
+    draws = summaries.draws_of(kept, runner.problem.keys)
+    best, log_total = summaries.leaders(draws, window.log_weights.ravel(), top)
+    best = sorted({ensemble.best.structure(), *best}, key=lambda dag: (-sum(scorer.structure(dag)), dag))[
+        :top
+    ]
+    report = stopping.report(
+        sampling, CHAINS * window.sweeps, float(estimate.errors.max(initial=0)), estimate
+    )
+    traces = window.log_weights[:, :: -(-window.log_weights.shape[1] // TRACE_POINTS)].tolist()
+    diagnostics: dict[str, Any] = report.diagnostics | {
+        "parents_tried": ensemble.parents_tried,
+        "traces": traces,
+    }
+    return Posterior(
+        _matrix(window.edges, estimate.values, scorer.variables),
+        summaries.ancestors(kept, control),
+        summaries.parent_counts(kept, scorer.rules.max_parents),
+        best,
+        draws,
+        log_total,
+        edge_errors=_matrix(window.edges, estimate.errors, scorer.variables),
+        sampling=report._replace(
+            diagnostics=diagnostics, warnings=[*report.warnings, *survey.warnings(ensemble.parents_tried)]
+        ),
+    )
+
+
+def _sample(
+    ensemble: Ensemble,
+    variables: int,
+    sampling: Sampling,
+    describe: Callable[[FloatMatrix, FloatMatrix], dict[str, Any]],
+    control: Control,
+) -> tuple[Batch, Estimate]:
+    history, found = History(), None
+    while batch := ensemble.batch(history.batches[0].sweeps if history.batches else FIRST_SWEEPS):
+        history.add(batch)
+        window, first, second = history.window()
+        estimate = from_chains(
+            first, second, 'Raise "time_limit", or list fewer "variables".', LEAST_VARIANCE
+        )
+        largest, found = float(estimate.errors.max(initial=0)), (window, estimate)
+        if window.log_weights.size < DRAWS:
+            found = window, estimate._replace(doubts=["The chains were too short to trust their errors."])
+        if largest <= sampling.tolerance and not found[1].doubts:
+            break
+        ensemble.focus(window.edges, history.means(window.edges))
+        control.progress = Progress(
+            min(stopping.fraction_done(sampling, 0, largest), window.log_weights.size / DRAWS),
+            "sampling",
+            lambda found=found: describe(*(_matrix(found[0].edges, own, variables) for own in found[1][:2])),
+        )
+    if found is None:
+        raise control.out_of_time()
+    return found
+
+
+def _matrix(edges: IntArray, values: FloatArray, variables: int) -> FloatMatrix:
+    matrix = np.zeros(variables**2)
+    matrix[edges] = values
+    return matrix.reshape(variables, variables).T

@@ -1,0 +1,93 @@
+"""Towards the best DAG: rounds of block moves that take the best choice, under noise that dies down."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.control import Control, Progress
+from engine.learning.mcmc import survey
+from engine.learning.mcmc.chain import Chain, Moves, blocks_around
+from engine.learning.mcmc.fusion import fuse
+from engine.learning.mcmc.runner import Runner
+from engine.learning.mcmc.shortlists import LONGEST, Shortlists, offer
+from engine.learning.scoring.scorer import Scorer
+from engine.learning.structures import Structure
+
+PATIENCE = 12  # rounds without a gain, beyond half of those it took to get there
+DEEP_PATIENCE = 3
+NOTABLE_GAIN = 0.01
+COLDEST, STAGES = 1.0, 5
+TIE_BREAKER = 1e-8
+FIRST_SIZES, LATER_SIZES, DEEP_SIZES = (
+    (6, 7, 8),
+    (8, 9, 10, 8, 11, 8, 12, 8, 10, 9, 13),
+    (14, 15, 16),
+)  # by round
+LEARNING = 0.2
+LEAST_STEPS = 24
+
+
+class Climber:
+    def __init__(self, runner: Runner, chain: Chain, random: np.random.Generator) -> None:
+        self._runner, self.chain, self._random = runner, chain, random
+        self.best, self.rounds, self.fruitless_rounds = chain.dag.copy(), 0, 0
+        self._sizes: Iterator[int] = itertools.chain(FIRST_SIZES, itertools.cycle(LATER_SIZES))
+
+    def climb_deeper(self, stage: str | None = None) -> bool:
+        """Go on with far longer shortlists and larger blocks, where there are few enough variables to afford them."""
+        if finds := survey.undominated(self._runner):
+            self.chain = self.chain._replace(lists=Shortlists.empty(self._runner.variables, LONGEST))
+            offer(self.chain.lists, self._runner.problem.keys, *finds)
+            self._sizes, self.rounds, self.fruitless_rounds = itertools.cycle(DEEP_SIZES), 2, 0
+        return self.climb(DEEP_PATIENCE, stage) and not self._runner.control.time_is_up
+
+    def one_round(self) -> None:
+        """It ends at the best DAG so far, even if time runs out."""
+        runner, dag, before = self._runner, self.chain.dag, self.best.log_weights.sum()
+        size = min(next(self._sizes), runner.variables)
+        # What it costs to turn a few edges round grows with the data.
+        heat = (
+            10
+            if self.rounds < 2
+            else (20 + runner.scorer.observations.total / 30) * 0.1 ** self._random.random()
+        )
+        lists = self.chain.lists
+        runner.start_lists_afresh(
+            self.chain, np.flatnonzero((lists.lengths == lists.keys.shape[1]) & (lists.lengths < LONGEST))
+        )
+        for noise in (*np.geomspace(heat, COLDEST, STAGES), TIE_BREAKER):
+            moves = Moves(blocks_around(runner.everyone, size), 0, noise, LEARNING, 0.0)
+            runner.run(self.chain, moves, max(LEAST_STEPS, runner.variables))
+        fuse(dag, self.best)
+        self.best.become(dag)
+        self.rounds += 1
+        self.fruitless_rounds = (
+            0 if self.best.log_weights.sum() > before + NOTABLE_GAIN else self.fruitless_rounds + 1
+        )
+
+    def climb(self, patience: int, stage: str | None = None) -> bool:
+        """False if the time ran out first."""
+        control = self._runner.control
+        while self.fruitless_rounds < (enough := patience + (self.rounds - self.fruitless_rounds) // 2):
+            if control.time_is_up:
+                return False
+            if stage:
+                estimate = {"log_score_and_prior": float(self.best.log_weights.sum())}
+                control.progress = Progress(self.fruitless_rounds / enough, stage, estimate.copy)
+            self.one_round()
+        return True
+
+
+def best_structure(scorer: Scorer, seed: int, control: Control) -> tuple[Structure, list[str]]:
+    """And warnings."""
+    runner, random = Runner(scorer, seed, control), np.random.default_rng(seed)
+    gains = survey.single_gains(runner)
+    climber = Climber(runner, runner.chain_at(survey.forest(runner, gains, random, 0), 0), random)
+    climber.climb(PATIENCE // 3, "searching")
+    finds, tried = survey.probe(runner, gains)
+    offer(climber.chain.lists, runner.problem.keys, *finds)
+    climber.climb(PATIENCE, "searching")
+    has_ended = climber.climb_deeper("searching")
+    late = [] if has_ended else ["Time ran out while the search could still improve."]
+    return climber.best.structure(), late + survey.warnings(tried)

@@ -1,0 +1,87 @@
+"""What the DAGs kept from the chains say, beyond the probabilities of edges."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiled import FloatArray, FloatMatrix, IntArray, IntMatrix, kernel
+from engine.control import Control
+from engine.learning.structures import Draws, Structure
+
+DAGS_PER_CALL = 50
+
+
+class Kept(NamedTuple):
+    """Draw d's parents of v are `parents[start[d·n + v] : start[d·n + v + 1]]`."""
+
+    variables: int
+    start: IntArray
+    parents: IntArray
+
+    @classmethod
+    def of(cls, dags: list[IntArray], variables: int) -> "Kept":
+        children, parents = np.divmod(np.concatenate(dags).astype(np.int64), variables)
+        children += np.repeat(np.arange(len(dags)) * variables, list(map(len, dags)))
+        return cls(
+            variables, np.append(0, np.bincount(children, minlength=len(dags) * variables).cumsum()), parents
+        )
+
+
+def draws_of(kept: Kept, keys: IntArray) -> Draws:
+    running = np.append(0, np.bitwise_xor.accumulate(keys[kept.parents]))[kept.start]
+    family_keys = (running[1:] ^ running[:-1]).reshape(-1, kept.variables)
+    parent_sets, choices = [], np.empty_like(family_keys)
+    for child, own in enumerate(family_keys.T):
+        _, firsts, choices[:, child] = np.unique(own, return_index=True, return_inverse=True)
+        places = firsts * kept.variables + child
+        spans = zip(kept.start[places].tolist(), kept.start[places + 1].tolist())
+        parent_sets.append(
+            [sum(1 << parent for parent in kept.parents[first:end].tolist()) for first, end in spans]
+        )
+    return Draws(parent_sets, choices)
+
+
+def parent_counts(kept: Kept, max_parents: int) -> FloatMatrix:
+    counts = np.diff(kept.start).reshape(-1, kept.variables)
+    return np.array([np.bincount(own, minlength=max_parents + 1) for own in counts.T]) / len(counts)
+
+
+def ancestors(kept: Kept, control: Control) -> FloatMatrix:
+    counts, room = np.zeros((kept.variables,) * 2), np.full((2, kept.variables), -1)
+    dags = (len(kept.start) - 1) // kept.variables
+    for first in range(0, dags, DAGS_PER_CALL):
+        control.stop_if_interrupted()
+        _count_ancestors(kept, first, min(dags, first + DAGS_PER_CALL), room, counts)
+    return counts.T / dags
+
+
+def leaders(draws: Draws, log_weights: FloatArray, top: int) -> tuple[list[Structure], float]:
+    """The best of the draws, and an estimate of the log of the total weight of all DAGs.
+
+    The DAGs in the first half, which are other chains' than the second, weigh a known amount. Their share of the
+    second half says what part of the total that is. If it is none, so is each DAG's probability.
+    """
+    _, firsts, kinds = np.unique(draws.choices, axis=0, return_index=True, return_inverse=True)
+    half = len(kinds) // 2
+    share, log_total = (firsts[kinds[half:]] < half).mean(), math.inf
+    if share:
+        log_total = float(np.logaddexp.reduce(log_weights[firsts[firsts < half]]) - math.log(share))
+    best = draws.choices[firsts[np.argsort(-log_weights[firsts], kind="stable")[:top]]].tolist()
+    return [tuple(own[choice] for own, choice in zip(draws.parent_sets, row)) for row in best], log_total
+
+
+@kernel
+def _count_ancestors(kept: Kept, first: int, end: int, room: IntMatrix, counts: FloatMatrix) -> None:
+    """At [descendant, ancestor]."""
+    seen_for, pending = room[0], room[1]
+    for dag in range(first, end):
+        for variable in range(kept.variables):
+            pending[0], waiting, turn = variable, 1, dag * kept.variables + variable
+            while waiting:
+                waiting -= 1
+                place = dag * kept.variables + pending[waiting]
+                for parent in kept.parents[kept.start[place] : kept.start[place + 1]]:
+                    if seen_for[parent] != turn:
+                        seen_for[parent], pending[waiting], waiting = turn, parent, waiting + 1
+                        counts[variable, parent] += 1

@@ -1,0 +1,48 @@
+"""Which method can take a problem, as far as its size alone tells."""
+
+from collections.abc import Sequence
+
+from engine import limits
+from engine.errors import TooLarge, magnitude
+from engine.learning.caps import FIRST_CAP
+from engine.learning.exact import effort
+from engine.learning.scoring.all_sets import MOST_VARIABLES
+
+METHODS = ("enumeration", "exact", "mcmc")
+
+
+def check_memory(variables: int, cap: int, is_posterior: bool) -> None:
+    needed = effort.memory(variables, cap if variables <= MOST_VARIABLES else 0, is_posterior)
+    if needed > limits.LEARNING_BYTES:
+        raise TooLarge(
+            f'Learning by "exact" with {variables:,} variables and up to {cap} parents needs about '
+            f"{magnitude(-(-needed // 2**30))} GB; the limit is {limits.LEARNING_BYTES / 2**30:g} GB.",
+            'Use "mcmc", list fewer in "variables", or lower "max_parents".',
+        )
+
+
+def possible_methods(
+    requested: str, variables: int, max_parents: int | None, is_posterior: bool
+) -> Sequence[str]:
+    """In the order in which to try them."""
+    for method, most in (
+        ("enumeration", limits.ENUMERATION_VARIABLES),
+        (requested, limits.LEARNING_VARIABLES),
+    ):
+        if method == requested and variables > most:
+            other = " or use another method" if method == "enumeration" else ""
+            raise TooLarge(
+                f'Learning by "{method}" takes at most {most:,} variables, and this has {variables:,}.',
+                f'List fewer in "variables"{other}.',
+            )
+    if requested not in ("auto", "exact"):
+        return [requested]
+    try:
+        check_memory(
+            variables, min(FIRST_CAP if max_parents is None else max_parents, variables - 1), is_posterior
+        )
+    except TooLarge:
+        if requested == "exact":
+            raise
+        return ["mcmc"]
+    return ["exact"] if requested == "exact" else ["exact", "mcmc"]
