@@ -42,11 +42,18 @@ GENERATED = {  # how the parents are drawn, and the most states
 }
 
 
+FOR_LEARNING = {  # none was looked at before the learners were finished
+    "banded-60": (lambda random: _banded(random, 60, 8, 3), 3),
+    "random-100": (lambda random: _banded(random, 100, 100, 3), 4),
+    "grid-64": (lambda random: _grid(random, 8), 3),
+}
+
+
 def load(name):
     if name in PUBLIC:
         return read_network(bif(name)).network
     random = np.random.default_rng(list(name.encode()))
-    draw_parents, most_states = GENERATED[name]
+    draw_parents, most_states = (GENERATED | FOR_LEARNING)[name]
     parents = draw_parents(random)
     sizes = random.integers(2, most_states + 1, len(parents))
     domain = Domain([f"V{v}" for v in range(len(sizes))], [[f"s{s}" for s in range(size)] for size in sizes])

@@ -1,5 +1,12 @@
 """Other tools, each given the network's exact numbers and asked in its quickest way."""
 
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
 import bayesian
 import pyagrum
 
@@ -10,6 +17,18 @@ AGRUM_ENGINES = {
     "pyAgrum Shafer-Shenoy": pyagrum.ShaferShenoyInference,
     "pyAgrum elimination": pyagrum.VariableElimination,
 }
+
+
+def run_r(script, files):
+    """What the script prints, as JSON. It gets the paths of the files, which are given by name and content."""
+    rscript = os.environ.get("BAYESD_RSCRIPT") or shutil.which("Rscript")
+    if not rscript:
+        raise SystemExit("This suite needs R with bnlearn and jsonlite. Set BAYESD_RSCRIPT to its Rscript.")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        command = [rscript, Path(__file__).with_name(script), *(Path(folder, name) for name in files)]
+        return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def agrum_network(network):

@@ -1,14 +1,9 @@
 """The samplers' speed, beside bnlearn's and pyAgrum's."""
 
 import json
-import os
-import shutil
 import statistics
-import subprocess
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyagrum
@@ -33,15 +28,9 @@ AGRUM_SAMPLERS += [f"Loopy{name}" for name in AGRUM_SAMPLERS]
 
 
 def _bnlearn(name, **task):
-    rscript = os.environ.get("BAYESD_RSCRIPT") or shutil.which("Rscript")
-    if not rscript:
-        raise SystemExit("These suites need R with bnlearn and jsonlite. Set BAYESD_RSCRIPT to its Rscript.")
-    with tempfile.TemporaryDirectory() as folder:
-        bif, given = Path(folder, "network.bif"), Path(folder, "cases.json")
-        bif.write_bytes(networks.bif(name))
-        given.write_text(json.dumps(task))
-        command = [rscript, Path(__file__).with_name("bnlearn.R"), bif, given]
-        return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return peers.run_r(
+        "bnlearn.R", {"network.bif": networks.bif(name), "cases.json": json.dumps(task).encode()}
+    )
 
 
 def _evidence(network):

@@ -33,7 +33,9 @@ def posterior(families: Families, top: int, seed: int, control: Control) -> Post
         )
 
     sizes = enumerate(np.diff(candidates.start))
-    probabilities = np.concatenate([np.bincount(field(choices, own), weights, size) for own, size in sizes])
+    probabilities = np.concatenate(
+        [np.bincount(field(choices, own), weights, size) for own, size in sizes], dtype=np.float64
+    )
     is_member = np.arange(1 << variables) >> np.arange(variables)[:, None] & 1
     ancestors = [
         is_member @ np.bincount(field(lineages, own), weights, 1 << variables) for own in range(variables)

@@ -8,8 +8,9 @@ import math
 from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.compiled import FloatArray, IntArray, kernel
+from engine.compiled import FloatArray, IntArray, IntMatrix, kernel
 from engine.control import Control
 from engine.learning import exact
 from engine.learning.scoring.candidates import prior_families
@@ -57,9 +58,10 @@ def _by_kinds(rules: Rules, kinds: list[list[int]], control: Control) -> float:
     binomials = np.array(
         [[math.comb(n, k) for k in range(max(shape))] for n in range(max(shape))], np.longdouble
     )
-    tallies = np.indices(shape).reshape(len(kinds), -1).T
+    tallies: IntMatrix = np.indices(shape).reshape(len(kinds), -1).T
     parents = [kind[-1] for kind in kinds]
-    rows, within, log_scale = np.prod(rules.sizes[parents] ** tallies, axis=1), [], 0.0
+    rows, log_scale = np.prod(rules.sizes[parents] ** tallies, axis=1), 0.0
+    within: list[NDArray[np.longdouble]] = []  # by kind: A_v for each tally
     for kind in kinds:
         child, logs = kind[0], np.empty(len(tallies))
         _shape_priors(

@@ -105,8 +105,8 @@ def from_chains(
     """The chains are independent, so the spread of their means gives the error whatever their autocorrelation.
 
     That holds once each has forgotten its start, which split R-hat tests. Where it fails, the error grows
-    towards the spread of the chains themselves, as their number then tells nothing. Rare states are judged as if they had
-    `least_variance`.
+    towards the spread of the chains themselves, as their number then tells nothing.
+    Rare states are judged as if they had `least_variance`.
     """
     sweeps, sums = first_half.plus(second_half)
     chains = sums.shape[1]

@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import combinations, product
 
 import networkx as nx
+import numpy as np
 
 from engine.control import Control
 from engine.formats.tables import read_dataset
@@ -20,26 +21,21 @@ def csv_of(rows, names=None):
     return "\n".join(",".join(map(str, row)) for row in [names, *rows]).encode()
 
 
-def learnt(
-    content,
-    method="auto",
-    top=25,
-    count_column=None,
-    control=None,
-    intervention_column=None,
-    knowledge=None,
-    tolerance=0.01,
-    seed=0,
-    **model,
-):
+def problem(content, count_column=None, intervention_column=None, knowledge=None, **model):
     dataset, _ = read_dataset(content, count_column, intervention_column)
     observations = observations_of(dataset, range(len(dataset.domain)), gaps_are_states=True)
+    return observations, Model(**model, knowledge=resolve_knowledge(dataset.domain, **knowledge or {}))
+
+
+def learnt(content, method="auto", top=25, control=None, tolerance=0.01, seed=0, **options):
     return learn(
-        observations,
-        Model(**model, knowledge=resolve_knowledge(dataset.domain, **knowledge or {})),
-        Wishes(method, top, 0, tolerance, seed),
-        control or Control(),
+        *problem(content, **options), Wishes(method, top, 0, tolerance, seed), control or Control()
     ).result
+
+
+def drawn_edges(draws):
+    masks = np.array([np.array(sets)[choices] for sets, choices in zip(draws.parent_sets, draws.choices.T)])
+    return np.array([(masks >> parent & 1).mean(axis=1) for parent in range(len(masks))])
 
 
 def edge_probabilities(result):

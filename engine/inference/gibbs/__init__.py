@@ -33,8 +33,10 @@ def infer(network: Network, query: Query, control: Control) -> Answer:
         if len(stretches) < 3:
             continue
         middle = (len(stretches) + 1) // 2
-        halves = (functools.reduce(Stretch.plus, half) for half in (stretches[1:middle], stretches[middle:]))
-        estimate = from_chains(*halves, remedy='Sample for longer, or use "importance".')
+        first, second = (
+            functools.reduce(Stretch.plus, half) for half in (stretches[1:middle], stretches[middle:])
+        )
+        estimate = from_chains(first, second, 'Sample for longer, or use "importance".')
         estimate.diagnostics.update(burn_in=stretches[0].sweeps, largest_block=ensemble.largest_block)
         kept += stretches[-1].sweeps
         answer, fraction = watch.answer(kept * CHAINS, estimate, None, ensemble.doubts)

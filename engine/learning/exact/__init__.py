@@ -39,8 +39,7 @@ def posterior(families: Families, top: int, seed: int, control: Control) -> Post
         candidates, top, control, _stage(control, "finding the best structures")
     )
     sums, steps = _sum_forwards(candidates, log_weights[0], control)
-    report = _stage(control, "summing backwards")
-    probabilities, ancestors = sums.backwards(lambda done: report(done / steps))
+    probabilities, ancestors = sums.backwards(steps, _stage(control, "summing backwards"))
     control.report(1, "drawing structures")
     drawn = draw_slots(candidates, Completions(sums.bounds.scales, sums.rests), DRAWS, seed, control)
     found = families.posterior(
@@ -86,7 +85,7 @@ def _sum_forwards(candidates: Candidates, best_log_weight: float, control: Contr
         sums = Sums(candidates, bounds, control)
         expected = effort.steps_kept(candidates, bounds) + sums.page_steps
         control.expect(2 * expected * effort.SECONDS_PER_STEP / sums.threads)
-        steps = sums.forwards(lambda done, expected=expected: report(min(1, done / expected)))
+        steps = sums.forwards(expected, report)
         if sums.skipped_share <= MOST_SKIPPED:
             return sums, steps
         bounds = bounds._replace(least_share=bounds.least_share * MOST_SKIPPED / sums.skipped_share / 10)

@@ -23,13 +23,12 @@ def arranged(candidates: Candidates) -> Arrangement:
     """
     added = np.arange(max(0, LANE_VARIABLES - candidates.variables))
     start = np.append(candidates.start, candidates.start[-1] + 1 + added)
-    parents, log_weights = (
-        np.pad(own, (0, len(added))) for own in (candidates.parents, candidates.log_weights)
-    )
+    parents = np.pad(candidates.parents, (0, len(added)))
+    log_weights = np.pad(candidates.log_weights, (0, len(added)))
     own_slots = [np.arange(first, end) for first, end in pairwise(start)]
     order = np.argsort([-log_weights[own[parents[own].argmin()]] for own in own_slots], kind="stable")
     slots = np.concatenate([own_slots[variable] for variable in order])
-    moved = np.zeros_like(parents)
+    moved = np.zeros(len(parents), np.int64)
     for place, variable in enumerate(order):
         moved |= (parents >> variable & 1) << place
     new_start = np.append(0, np.diff(start)[order].cumsum())

@@ -22,7 +22,7 @@ FEW_STEPS = 2e7
 def memory(variables: int, cap: int, is_posterior: bool) -> int:
     """In bytes, if no family is dropped."""
     arrays = 2 + MOST_SHARDS if is_posterior else 1
-    return arrays * 8 * 2**variables + BYTES_PER_FAMILY * variables * sets_up_to(variables - 1, cap)
+    return arrays * (8 << variables) + BYTES_PER_FAMILY * variables * sets_up_to(variables - 1, cap)
 
 
 def fixed_seconds(candidates: Candidates, is_posterior: bool) -> float:

@@ -83,15 +83,17 @@ class Sums:
         skipped = self._dead_pages + sum(shard.skipped.sum() for shard in self._shards)
         return float(skipped / abs(self.heads[-1])) if self.heads[-1] else math.inf
 
-    def forwards(self, report: Callable[[int], None]) -> int:
+    def forwards(self, expected_steps: float, report: Callable[[float], None]) -> int:
         """Returns the steps taken."""
         self.heads[0] = 1
-        return self._sweep(_forwards, self._levels, report)
+        return self._sweep(_forwards, self._levels, expected_steps, report)
 
-    def backwards(self, report: Callable[[int], None]) -> tuple[FloatArray, FloatMatrix]:
+    def backwards(
+        self, expected_steps: float, report: Callable[[float], None]
+    ) -> tuple[FloatArray, FloatMatrix]:
         """The probability of each candidate, and that the row is an ancestor of the column."""
         self.rests[:] = 0
-        self._sweep(_backwards, self._levels[::-1], report)
+        self._sweep(_backwards, self._levels[::-1], expected_steps, report)
         variables = self.candidates.variables
         outside = np.sum([shard.outside for shard in self._shards], axis=0).reshape(
             variables, variables, WIDTH
@@ -102,14 +104,18 @@ class Sums:
         return np.sum([shard.families for shard in self._shards], axis=0), ancestors
 
     def _sweep(
-        self, sweep: Callable[..., tuple[int, int]], levels: list[IntArray], report: Callable[[int], None]
+        self,
+        sweep: Callable[..., tuple[int, int]],
+        levels: list[IntArray],
+        expected_steps: float,
+        report: Callable[[float], None],
     ) -> int:
         steps = [0] * len(self._shards)
 
         def work(task: tuple[Shard, IntArray]) -> None:
             shard, tops = task
             while len(tops):
-                report(sum(steps))
+                report(min(1, sum(steps) / expected_steps))
                 done, taken = sweep(self.candidates, self.bounds, self._totals, shard, tops, self._size)
                 steps[shard.number] += taken
                 tops = tops[done:]

@@ -4,6 +4,7 @@ Single moves reach every family that the model allows. Block moves, among famili
 whole regions round at once. Both are Gibbs steps, so nothing is rejected and nothing is left out.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -21,18 +22,20 @@ from engine.monte_carlo import stopping
 from engine.monte_carlo.errors import from_chains
 from engine.monte_carlo.stopping import Estimate, Sampling
 
-FIRST_SWEEPS = 4
+FIRST_SWEEPS = 24
 LEAST_VARIANCE = 0.1  # R-hat means little for an edge that is nearly always, or nearly never, there
 SHARE_FOR_REPORT = 0.05
 SHARE_FOR_SAMPLING = 0.5
 TRACE_POINTS = 100
+
+Describe = Callable[[FloatMatrix, FloatMatrix], dict[str, Any]]
 
 
 def posterior(
     scorer: Scorer,
     top: int,
     sampling: Sampling,
-    describe: Callable[[FloatMatrix, FloatMatrix], dict[str, Any]],
+    describe: Describe,
     control: Control,
 ) -> Posterior:
     """`describe` turns the edges' probabilities and errors so far into what a poll shows."""
@@ -75,30 +78,38 @@ def _sample(
     ensemble: Ensemble,
     variables: int,
     sampling: Sampling,
-    describe: Callable[[FloatMatrix, FloatMatrix], dict[str, Any]],
+    describe: Describe,
     control: Control,
 ) -> tuple[Batch, Estimate]:
-    history, found = History(), None
-    while batch := ensemble.batch(history.batches[0].sweeps if history.batches else FIRST_SWEEPS):
-        history.add(batch)
-        window, first, second = history.window()
-        estimate = from_chains(
-            first, second, 'Raise "time_limit", or list fewer "variables".', LEAST_VARIANCE
-        )
-        largest, found = float(estimate.errors.max(initial=0)), (window, estimate)
-        if window.log_weights.size < DRAWS:
-            found = window, estimate._replace(doubts=["The chains were too short to trust their errors."])
-        if largest <= sampling.tolerance and not found[1].doubts:
-            break
-        ensemble.focus(window.edges, history.means(window.edges))
+    history, start = History(), History([ensemble.standing()])
+    window, estimate = _estimate(start)
+    while estimate.doubts or estimate.errors.max(initial=0) > sampling.tolerance:
+        done = stopping.fraction_done(sampling, 0, estimate.errors.max(initial=0))
         control.progress = Progress(
-            min(stopping.fraction_done(sampling, 0, largest), window.log_weights.size / DRAWS),
+            min(done, window.log_weights.size / DRAWS, 0.99),
             "sampling",
-            lambda found=found: describe(*(_matrix(found[0].edges, own, variables) for own in found[1][:2])),
+            functools.partial(_shown, describe, window.edges, estimate, variables),
         )
-    if found is None:
-        raise control.out_of_time()
-    return found
+        sweeps, seen = (history.batches[0].sweeps, history) if history.batches else (FIRST_SWEEPS, start)
+        if not (batch := ensemble.batch(sweeps, seen)):
+            break
+        history.add(batch)
+        window, estimate = _estimate(history)
+    return window, estimate
+
+
+def _estimate(history: History) -> tuple[Batch, Estimate]:
+    window, first, second = history.window()
+    estimate = from_chains(first, second, 'Raise "time_limit", or list fewer "variables".', LEAST_VARIANCE)
+    if window.log_weights.size < DRAWS:
+        estimate = estimate._replace(
+            doubts=[*estimate.doubts, "The chains were too short to trust their errors."]
+        )
+    return window, estimate
+
+
+def _shown(describe: Describe, edges: IntArray, estimate: Estimate, variables: int) -> dict[str, Any]:
+    return describe(_matrix(edges, estimate.values, variables), _matrix(edges, estimate.errors, variables))
 
 
 def _matrix(edges: IntArray, values: FloatArray, variables: int) -> FloatMatrix:

@@ -29,8 +29,7 @@ class Chain(NamedTuple):
     def at(cls, dag: Dag, capacity: int, seed: int, number: int) -> "Chain":
         variables = len(dag.counts)
         neighbours = np.repeat(np.arange(variables), NEIGHBOURS).reshape(variables, NEIGHBOURS)
-        children, places = np.nonzero(np.arange(dag.parents.shape[1]) < dag.counts[:, None])
-        parents, random = dag.parents[children, places], np.random.default_rng([seed, number])
+        (children, parents), random = dag.edges(), np.random.default_rng([seed, number])
         for one, other in ((children, parents), (parents, children)) * (NEIGHBOURS // 2):
             neighbours[one, random.integers(NEIGHBOURS, size=len(one))] = other
         return cls(dag.copy(), Shortlists.empty(variables, capacity), neighbours, Stream.of(seed, number))
@@ -55,12 +54,14 @@ class Room(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """A step is some single moves and then a block move. With no noise and no learning, it keeps the posterior."""
+    """A step chooses a block and moves it. Without noise, each of its variables first makes a single move.
+
+    With neither noise nor learning, a step keeps the posterior.
+    """
 
     blocks: IntMatrix  # one row is picked: the size to grow to, the variables to start from, and −1
-    single_moves: int
     noise: float
-    learning: float  # how often a shortlist is searched further; if ever, the neighbours adapt too
+    learning: float  # how often a shortlist is searched further
     margin: float  # in nats below the best family in some setting: how far the shortlists go
 
 
@@ -81,17 +82,16 @@ def advance(
     sizes: IntArray,
     trace: FloatArray,
 ) -> None:
-    """For each place in `trace`: take so many steps, and write down the DAG's edges, their number and its log weight."""
+    """For each place in `trace`, take so many steps and note the DAG's edges, their number and its log weight."""
     dag, variables, written = chain.dag, len(problem.keys), 0
     for repeat in range(len(trace)):
         for _ in range(steps):
-            for _ in range(moves.single_moves):
-                room.block[0] = child = _below(chain.stream, variables)
-                mark_descendants(dag, room.block, 1, room.marks, room.pending)
+            size = _choose_block(chain, room, moves)
+            for index in range(0 if moves.noise else size):
+                child = room.block[index]
+                mark_descendants(dag, room.block[index:], 1, room.marks, room.pending)
                 redraw(problem, room.extender, dag, child, room.marks, chain.stream)
-                if moves.learning:
-                    _meet_parents(chain, child)
-            _move_a_block(problem, chain, room, moves)
+            _move_a_block(problem, chain, room, moves, size)
         sizes[repeat], trace[repeat] = 0, 0.0
         for child in range(variables):
             trace[repeat] += dag.log_weights[child]
@@ -107,10 +107,10 @@ def _below(stream: Stream, bound: int) -> int:
 
 
 @helper
-def _move_a_block(problem: Problem, chain: Chain, room: Room, moves: Moves) -> None:
+def _move_a_block(problem: Problem, chain: Chain, room: Room, moves: Moves, chosen: int) -> None:
     """A variable whose family is not listed stays as it is. The move keeps the others listed, so it can be undone."""
     dag, lists, block, size = chain.dag, chain.lists, room.block, 0
-    for index in range(_choose_block(chain, room, moves)):
+    for index in range(chosen):
         child = block[index]
         if moves.learning:
             entry = shortlists.entry_for(lists, problem.keys, child, dag.parents[child], dag.counts[child])
@@ -129,7 +129,7 @@ def _move_a_block(problem: Problem, chain: Chain, room: Room, moves: Moves) -> N
         )
         _list_best_families(problem, chain, room, block[index], barred | 1 << index, moves.margin)
     move_block(room.solver, lists, dag, block, size, room.marks, moves.noise, chain.stream, room.parents)
-    for index in range(size if moves.learning else 0):
+    for index in range(size if moves.noise else 0):
         _meet_parents(chain, block[index])
 
 

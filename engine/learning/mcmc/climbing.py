@@ -8,6 +8,7 @@ import numpy as np
 from engine.control import Control, Progress
 from engine.learning.mcmc import survey
 from engine.learning.mcmc.chain import Chain, Moves, blocks_around
+from engine.learning.mcmc.dag import Dag
 from engine.learning.mcmc.fusion import fuse
 from engine.learning.mcmc.runner import Runner
 from engine.learning.mcmc.shortlists import LONGEST, Shortlists, offer
@@ -42,9 +43,18 @@ class Climber:
             self._sizes, self.rounds, self.fruitless_rounds = itertools.cycle(DEEP_SIZES), 2, 0
         return self.climb(DEEP_PATIENCE, stage) and not self._runner.control.time_is_up
 
+    @property
+    def height(self) -> float:
+        return float(self.best.log_weights.sum())
+
+    def take_in(self, other: Dag) -> None:
+        self._runner.show(self.chain, other)
+        fuse(self.chain.dag, other)
+        self.best.become(self.chain.dag)
+
     def one_round(self) -> None:
         """It ends at the best DAG so far, even if time runs out."""
-        runner, dag, before = self._runner, self.chain.dag, self.best.log_weights.sum()
+        runner, before = self._runner, self.height
         size = min(next(self._sizes), runner.variables)
         # What it costs to turn a few edges round grows with the data.
         heat = (
@@ -57,14 +67,11 @@ class Climber:
             self.chain, np.flatnonzero((lists.lengths == lists.keys.shape[1]) & (lists.lengths < LONGEST))
         )
         for noise in (*np.geomspace(heat, COLDEST, STAGES), TIE_BREAKER):
-            moves = Moves(blocks_around(runner.everyone, size), 0, noise, LEARNING, 0.0)
+            moves = Moves(blocks_around(runner.everyone, size), noise, LEARNING, 0.0)
             runner.run(self.chain, moves, max(LEAST_STEPS, runner.variables))
-        fuse(dag, self.best)
-        self.best.become(dag)
+        self.take_in(self.best)
         self.rounds += 1
-        self.fruitless_rounds = (
-            0 if self.best.log_weights.sum() > before + NOTABLE_GAIN else self.fruitless_rounds + 1
-        )
+        self.fruitless_rounds = 0 if self.height > before + NOTABLE_GAIN else self.fruitless_rounds + 1
 
     def climb(self, patience: int, stage: str | None = None) -> bool:
         """False if the time ran out first."""
@@ -73,7 +80,7 @@ class Climber:
             if control.time_is_up:
                 return False
             if stage:
-                estimate = {"log_score_and_prior": float(self.best.log_weights.sum())}
+                estimate = {"log_score_and_prior": self.height}
                 control.progress = Progress(self.fruitless_rounds / enough, stage, estimate.copy)
             self.one_round()
         return True

@@ -34,12 +34,17 @@ class Dag(NamedTuple):
         rows = zip(self.parents.tolist(), self.counts.tolist())
         return tuple(sum(1 << parent for parent in own[:count]) for own, count in rows)
 
+    def edges(self) -> tuple[IntArray, IntArray]:
+        """Their children, and their parents."""
+        children, places = np.nonzero(np.arange(self.parents.shape[1]) < self.counts[:, None])
+        return children, self.parents[children, places]
+
     def copy(self) -> "Dag":
         return Dag(self.parents.copy(), self.counts.copy(), self.log_weights.copy(), self.children.copy())
 
     def become(self, other: "Dag") -> None:
         for own, its in zip(self, other):
-            np.copyto(own, its)  # type: ignore[arg-type]
+            np.copyto(own, its)
 
 
 @helper

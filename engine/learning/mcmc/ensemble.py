@@ -1,88 +1,83 @@
-"""Independent chains, and the tuning that goes on between their batches."""
+"""Independent chains: where they start, and a batch of their work."""
 
-import json
-import os
+import math
 
 import numpy as np
 
-from engine.compiled import FloatMatrix, IntArray
 from engine.control import Progress
 from engine.learning.mcmc import survey
 from engine.learning.mcmc.chain import Moves
 from engine.learning.mcmc.climbing import Climber
-from engine.learning.mcmc.fusion import adopt, fuse
-from engine.learning.mcmc.history import Batch, joined, thinned
+from engine.learning.mcmc.fusion import adopt
+from engine.learning.mcmc.history import Batch, History, joined, thinned
 from engine.learning.mcmc.planning import plan_blocks, plan_neighbours
-from engine.learning.mcmc.runner import Runner
+from engine.learning.mcmc.runner import Runner, Samples
 from engine.learning.mcmc.shortlists import offer
 
-K = json.loads(os.environ.get("K", "{}"))
 CHAINS = 8
-START_SPREAD = 0.9
-PATIENCE = K.get("pat", 2)
-HOPELESS = K.get("hop", 15.0)  # nats by which a chain's region must trail another's to be given up
-AGREEMENT = 0.5
 CHAINS_AT_BEST = 2
-SINGLE_MOVES = K.get("sm", 2)
-MARGIN = K.get("margin", 4.0)
+START_SPREAD = 0.9
+OWN_PATIENCE, BEST_PATIENCE = 1, 4
+AGREEMENT = 0.5  # in nats
+HOPELESS = 15.0  # nats by which a chain's region must trail the best to be given up
+MARGIN = 3.0
+VARIABLES_PER_STEP = 6  # of a sweep
 SWEEPS_AT_ONCE = 512
 
 
 class Ensemble:
     def __init__(self, runner: Runner) -> None:
-        """Each chain climbs from a start of its own."""
+        """Each chain climbs from a start of its own, and keeps every region where it is not far behind the best."""
         self._runner, self._random = runner, np.random.default_rng(runner.seed)
-        self._seen = np.empty(0, np.int64), np.empty((0, CHAINS))
-        self._steps = max(2, runner.variables // K.get("per", 8))
+        self._steps, self._batches = max(2, runner.variables // VARIABLES_PER_STEP), 0
         gains = survey.single_gains(runner)
-        self._finds, self.parents_tried = survey.probe(runner, gains)
-        climbers = []
+        climbers: list[Climber] = []
+        finds, self.parents_tried = survey.probe(runner, gains)
 
         def climb(number: int) -> Climber:
             runner.control.progress = Progress(len(climbers) / CHAINS, "finding starts")
             random = np.random.default_rng([runner.seed, number])
             chain = runner.chain_at(survey.forest(runner, gains, random, START_SPREAD), number)
-            offer(chain.lists, runner.problem.keys, *self._finds)
+            offer(chain.lists, runner.problem.keys, *finds)
             climbers.append(climber := Climber(runner, chain, random))
-            climber.climb(PATIENCE)
+            climber.climb(OWN_PATIENCE)
             return climber
 
-        self.chains = [climber.chain for climber in runner.control.map(climb, range(CHAINS))]
-        heights = np.array([chain.dag.log_weights.sum() for chain in self.chains])
-        scout = Climber(
-            runner, runner.chain_at(self.chains[heights.argmax()].dag.structure(), CHAINS), self._random
-        )
-        for chain in self.chains:
-            fuse(scout.chain.dag, chain.dag)
-            runner.show(scout.chain, chain.dag)
-        scout.best.become(scout.chain.dag)
-        if (heights > scout.best.log_weights.sum() - AGREEMENT).mean() < 0.5:
-            scout.climb_deeper()
-        self.best = scout.best
+        climbers = sorted(runner.control.map(climb, range(CHAINS)), key=lambda climber: -climber.height)
+        self.chains, (leader, *others) = [climber.chain for climber in climbers], climbers
+        for other in others:
+            leader.take_in(other.best)
+        leader.climb(BEST_PATIENCE)
+        if others[CHAINS // 2 - 1].height < leader.height - AGREEMENT:
+            leader.climb_deeper()
+        self.best = leader.best
         for number, chain in enumerate(self.chains):
             adopt(chain.dag, self.best, HOPELESS if number >= CHAINS_AT_BEST else 0.0)
-            if K.get("fresh", 1):
-                runner.start_lists_afresh(chain, runner.everyone)
-                offer(chain.lists, runner.problem.keys, *self._finds)
+            runner.start_lists_afresh(chain, runner.everyone)
+            offer(chain.lists, runner.problem.keys, *finds)
+            runner.show(chain, chain.dag)
 
-    def batch(self, sweeps: int) -> Batch | None:
+    def standing(self) -> Batch:
+        """Just where the chains are now."""
+        return Batch.of([Batch.of_one_chain(Samples.of(chain.dag)) for chain in self.chains])
+
+    def batch(self, sweeps: int, history: History) -> Batch | None:
         """None if the time ran out."""
         runner, standing = self._runner, [chain.dag.copy() for chain in self.chains]
-        blocks = plan_blocks(runner.variables, *self._seen, sweeps, self._random)
-        for chain in self.chains if len(self._seen[0]) else ():
-            chain.neighbours[:] = plan_neighbours(runner.variables, *self._seen, self._random)
-        learning = Moves(blocks, SINGLE_MOVES, 0.0, 1.0, MARGIN)
-        sampling = learning._replace(learning=0.0)
+        edges, means = history.means()
+        for chain in self.chains:
+            chain.neighbours[:] = plan_neighbours(runner.variables, edges, means, self._random)
+        sampling = Moves(plan_blocks(runner.variables, edges, means, sweeps, self._random), 0.0, 0.0, MARGIN)
+        self._batches += 1
+        learning_steps = math.ceil(self._steps * sweeps / (2 + 2 * self._batches))
 
         def run(number: int) -> Batch | None:
-            chain, parts = self.chains[number], []
-            neighbours = chain.neighbours.copy()
-            for dag in standing:
+            # A chain that listed its own families would leave them faster than it came, and so be biased.
+            chain, parts, others = self.chains[number], [], standing[number + 1 :] + standing[:number]
+            for dag in others:
                 runner.show(chain, dag)
-            runner.run(chain, learning, self._steps * int(K.get("learn", 1) * sweeps**0.5))
-            # Moves that learn need not keep the posterior, so only what they learnt is kept.
-            chain.dag.become(standing[number])
-            chain.neighbours[:] = neighbours
+            guide = others[self._batches % len(others)].copy()
+            runner.run(chain._replace(dag=guide), sampling._replace(learning=1.0), learning_steps)
             for done in range(0, sweeps, SWEEPS_AT_ONCE):
                 samples = runner.run(chain, sampling, self._steps, min(SWEEPS_AT_ONCE, sweeps - done))
                 if samples is None:
@@ -92,7 +87,3 @@ class Ensemble:
 
         by_chain = [batch for batch in runner.control.map(run, range(CHAINS)) if batch]
         return Batch.of(by_chain) if len(by_chain) == CHAINS else None
-
-    def focus(self, edges: IntArray, means: FloatMatrix) -> None:
-        """Tune the blocks to what the chains have seen."""
-        self._seen = edges, means

@@ -106,7 +106,8 @@ def _row_of_terms(problem: Problem, extender: Extender, statistic: Statistic, co
     row: int = extender.rows[key & len(extender.rows) - 1]
     if extender.row_keys[row] == key:
         return row
-    row = extender.rows[key & len(extender.rows) - 1] = extender.next_row[0]
+    row = int(extender.next_row[0])
+    extender.rows[key & len(extender.rows) - 1] = row
     extender.row_keys[row], extender.next_row[0] = key, (row + 1) % len(extender.row_keys)
     extend_set(table, counter, statistic, count, 0, len(table.sizes), problem.rules.max_cells)
     for variable, term in enumerate(counter.terms):

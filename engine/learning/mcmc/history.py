@@ -32,8 +32,10 @@ class Batch(NamedTuple):
     def of_one_chain(cls, samples: Samples) -> "Batch":
         edges, counts = np.unique(samples.edges, return_counts=True)
         ends, chosen = samples.sizes.cumsum(), _evenly(len(samples.sizes))
-        kept = [samples.edges[ends[at] - samples.sizes[at] : ends[at]].astype(np.int32) for at in chosen]
-        return cls(len(ends), edges, counts[:, None] * 1.0, [kept], samples.log_weights[None, chosen])
+        kept = [samples.edges[ends[at] - samples.sizes[at] : ends[at]].copy() for at in chosen]
+        return cls(
+            len(ends), edges, counts[:, None].astype(np.float64), [kept], samples.log_weights[None, chosen]
+        )
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -52,8 +54,8 @@ def thinned(batch: Batch) -> Batch:
 
 
 class History:
-    def __init__(self) -> None:
-        self.batches: list[Batch] = []
+    def __init__(self, batches: Sequence[Batch] = ()) -> None:
+        self.batches = list(batches)
 
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
@@ -64,17 +66,16 @@ class History:
     def _after_warm_up(self) -> list[Batch]:
         return self.batches[int(WARM_UP * len(self.batches)) :]
 
-    def means(self, edges: IntArray) -> FloatMatrix:
-        """Of the window's edges, in each batch of each chain."""
-        return np.hstack([_counts_over(batch, edges) / batch.sweeps for batch in self._after_warm_up])
+    def means(self) -> tuple[IntArray, FloatMatrix]:
+        """The edges seen after the warm-up, and how often each was there in each batch of each chain."""
+        edges = np.unique(np.concatenate([batch.edges for batch in self._after_warm_up]))
+        return edges, np.hstack([_counts_over(batch, edges) / batch.sweeps for batch in self._after_warm_up])
 
     def window(self) -> tuple[Batch, Stretch, Stretch]:
         """The run after its warm-up, and the two halves of that."""
         batches = self._after_warm_up
-        halves = (
-            joined(batches[: (len(batches) + 1) // 2]),
-            joined(batches[len(batches) // 2 :][len(batches) % 2 :] or batches),
-        )
+        middle = (len(batches) + 1) // 2
+        halves = joined(batches[:middle]), joined(batches[middle:] or batches)
         whole = joined(halves)
         first, second = (Stretch(half.sweeps, _counts_over(half, whole.edges)) for half in halves)
         return whole, first, second

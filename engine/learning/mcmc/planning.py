@@ -1,17 +1,12 @@
 """Which blocks to move, judged by how often each edge was there in each batch of each chain: its `means`."""
 
-import json
-import os
-
 import numpy as np
 
 from engine.compiled import FloatMatrix, IntArray, IntMatrix
 from engine.learning.mcmc.block_moves import LARGEST_BLOCK
 from engine.learning.mcmc.chain import NEIGHBOURS, blocks_around
 
-K = json.loads(os.environ.get("K", "{}"))
-
-SMALLEST_BLOCK = K.get("small", 5)
+SMALLEST_BLOCK = 4
 PLANS = 1024
 SLOW_EDGES = 48
 
@@ -25,10 +20,10 @@ def plan_blocks(
     variables: int, edges: IntArray, means: FloatMatrix, sweeps: int, random: np.random.Generator
 ) -> IntMatrix:
     """Half the time goes to blocks around any variable, and half to those whose edges change together, and slowly."""
-    largest = min(LARGEST_BLOCK, K.get("big", 7) + sweeps.bit_length() * 2 // 3)
+    largest = min(LARGEST_BLOCK, 4 + sweeps.bit_length())
     sizes = np.arange(SMALLEST_BLOCK, largest + 1)
     seeds = np.tile(np.arange(variables), -(-PLANS // variables))
-    chances = 1 / _cost(sizes) ** K.get("dec", 1)
+    chances = 1 / _cost(sizes) ** 2
     general = blocks_around(
         seeds, np.minimum(random.choice(sizes, len(seeds), p=chances / chances.sum()), variables)
     )
@@ -36,20 +31,16 @@ def plan_blocks(
     variances = (deviations**2).sum(axis=1)
     if not variances.any():
         return general
-    slow = random.choice(
-        len(edges), SLOW_EDGES, p=variances ** K.get("sl", 2) / (variances ** K.get("sl", 2)).sum()
-    )
+    slow = random.choice(len(edges), SLOW_EDGES, p=variances**2 / (variances**2).sum())
     slopes = np.zeros((variables, SLOW_EDGES))
     np.maximum.at(slopes, edges // variables, np.abs(deviations @ deviations[slow].T) / variances[slow])
     focused = blocks_around(slow, 0)
     for plan, own in zip(focused, slopes.T):
-        members = np.argsort(-own, kind="stable")[: min(LARGEST_BLOCK, largest + 3)]
-        members = members[own[members] >= random.uniform(K.get("lo", 0.15), 0.7)]
-        plan[0] = min(
-            LARGEST_BLOCK, variables, max(SMALLEST_BLOCK, len(members) + random.integers(K.get("ex", 3)))
-        )
+        members = np.argsort(-own, kind="stable")[:LARGEST_BLOCK]
+        members = members[own[members] >= random.uniform(0.15, 0.7)]
+        plan[0] = min(LARGEST_BLOCK, variables, max(SMALLEST_BLOCK, len(members) + random.integers(3)))
         plan[1 : len(members) + 1] = members
-    shares = K.get("foc", 1) * _cost(general[:, 0]).sum() / SLOW_EDGES / _cost(focused[:, 0])
+    shares = _cost(general[:, 0]).sum() / SLOW_EDGES / _cost(focused[:, 0])
     return np.vstack((general, focused.repeat((shares + random.random(SLOW_EDGES)).astype(int), axis=0)))
 
 

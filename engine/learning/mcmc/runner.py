@@ -26,6 +26,13 @@ class Samples(NamedTuple):
     sizes: IntArray  # by DAG
     log_weights: FloatArray
 
+    @classmethod
+    def of(cls, dag: Dag) -> "Samples":
+        children, parents = dag.edges()
+        return cls(
+            children * len(dag.counts) + parents, np.array([len(parents)]), dag.log_weights.sum(keepdims=True)
+        )
+
 
 class Runner:
     def __init__(self, scorer: Scorer, seed: int, control: Control) -> None:

@@ -24,7 +24,7 @@ class Shortlists(NamedTuple):
     added: StateMatrix
     log_weights: FloatMatrix  # −inf for an entry that is there only as a stem
     keys: IntMatrix
-    index: StateMatrix  # a hash table of entries; 0 is a free place
+    by_key: StateMatrix  # a hash table of entries; 0 is a free place
 
     @classmethod
     def empty(cls, variables: int, capacity: int) -> "Shortlists":
@@ -39,12 +39,12 @@ class Shortlists(NamedTuple):
         return cls(np.ones(variables, np.int64), stems, added, log_weights, keys, index)
 
     def clear(self, variables: IntArray) -> None:
-        self.lengths[variables], self.index[variables] = 1, 0
+        self.lengths[variables], self.by_key[variables] = 1, 0
 
 
 @helper
 def _place_of(lists: Shortlists, child: int, key: int) -> int:
-    index = lists.index[child]
+    index = lists.by_key[child]
     place = key & len(index) - 1
     while index[place] and lists.keys[child, index[place]] != key:
         place = place + 1 & len(index) - 1
@@ -53,7 +53,7 @@ def _place_of(lists: Shortlists, child: int, key: int) -> int:
 
 @helper
 def find(lists: Shortlists, child: int, key: int) -> int:
-    entry = np.int64(lists.index[child, _place_of(lists, child, key)])
+    entry = np.int64(lists.by_key[child, _place_of(lists, child, key)])
     return int(entry) if entry or not key else UNLISTED
 
 
@@ -64,12 +64,12 @@ def add(lists: Shortlists, keys: IntArray, child: int, stem: int, parent: int) -
         return UNLISTED
     key = lists.keys[child, stem] ^ keys[parent]
     place, entry = _place_of(lists, child, key), lists.lengths[child]
-    if lists.index[child, place]:
-        return int(np.int64(lists.index[child, place]))
+    if lists.by_key[child, place]:
+        return int(np.int64(lists.by_key[child, place]))
     if entry == lists.keys.shape[1]:
         return UNLISTED
     lists.stems[child, entry], lists.added[child, entry], lists.keys[child, entry] = stem, parent, key
-    lists.index[child, place], lists.log_weights[child, entry], lists.lengths[child] = (
+    lists.by_key[child, place], lists.log_weights[child, entry], lists.lengths[child] = (
         entry,
         -math.inf,
         entry + 1,
@@ -98,8 +98,8 @@ def parents_of(lists: Shortlists, child: int, entry: int, parents: IntArray) -> 
     """Writes them in rising order, and returns how many there are."""
     count = 0
     while entry:
-        insert(parents, count, np.int64(lists.added[child, entry]))
-        entry, count = np.int64(lists.stems[child, entry]), count + 1
+        insert(parents, count, int(np.int64(lists.added[child, entry])))
+        entry, count = int(np.int64(lists.stems[child, entry])), count + 1
     return count
 
 

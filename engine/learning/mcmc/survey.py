@@ -115,7 +115,7 @@ def undominated(runner: Runner) -> Finds | None:
         counts.argsort(kind="stable"),
         candidates.log_weights + np.take(bests, candidates.children),
     )
-    return Finds(*(own[order] for own in (candidates.children, parents, counts, log_weights)))
+    return Finds(candidates.children[order], parents[order], counts[order], log_weights[order])
 
 
 @helper

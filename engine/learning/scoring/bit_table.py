@@ -58,7 +58,7 @@ def _fill(table: BitTable, codes: ByteMatrix) -> None:
         first_plane, lane = table.plane_start[variable // WIDTH], variable % WIDTH
         for state in range(int(table.sizes[variable])):
             for word in range(words):
-                own, rows = codes[variable, 64 * word :], 0
+                own, rows = codes[variable, 64 * word :], np.int64(0)
                 for bit in range(64):
                     rows |= np.int64(own[bit] == state) << bit
                 table.by_state[table.state_start[variable] + state, word] = rows

@@ -84,8 +84,8 @@ class Families(NamedTuple):
             np.add.reduceat(probabilities * (candidates.parents >> parent & 1), candidates.start[:-1])
             for parent in range(variables)
         ]
-        shapes = candidates.children * variables + np.bitwise_count(candidates.parents)
-        parent_counts = np.bincount(shapes, probabilities, variables**2).reshape(variables, variables)
+        parent_counts = np.zeros((variables, variables))
+        np.add.at(parent_counts, (candidates.children, np.bitwise_count(candidates.parents)), probabilities)
         draws = Draws.of(candidates.parents[drawn])
         structures = list(map(tuple, candidates.parents[best].tolist()))
         return Posterior(

@@ -62,7 +62,7 @@ def statistics(rules: Rules, child: int) -> tuple[Statistic, Statistic]:
 
 @kernel
 def _score(table: BitTable, rules: Rules, counter: Counter, members: IntArray) -> tuple[float, float]:
-    """`members` are the parents, then the child. One past the last variable has a single state, so it changes no term."""
+    """`members` are the parents, then the child. The spare variable has one state, so it changes no term."""
     child, count = members[-1], len(members) - 1
     rows, required, log_odds = tally(rules, child, members, count)
     log_prior = shape_prior(rules, child, count, rows, required) + log_odds
