@@ -5,20 +5,49 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from engine.compiled import FloatArray
+from engine.cuts import Cuts
 from engine.errors import InvalidInput, listed, quoted, suggestion
+
+
+class Traits(NamedTuple):
+    """What a variable may have besides its name and states."""
+
+    label: str | None = None
+    position: tuple[float, float] | None = None
+    cuts: Cuts | None = None  # its first states are then the bins
+
+    @classmethod
+    def of(cls, entry: Mapping[str, Any]) -> "Traits":
+        """From a variable in JSON."""
+        position, cuts = entry.get("position"), entry.get("cuts")
+        return cls(
+            entry.get("label"),
+            (position[0], position[1]) if position else None,
+            None if cuts is None else Cuts.of(cuts, quoted(entry["name"])),
+        )
+
+    def document(self) -> dict[str, Any]:
+        entry = self._asdict() | {"cuts": self.cuts and self.cuts.document()}
+        return {field: value for field, value in entry.items() if value is not None}
+
+
+NO_TRAITS = Traits()
 
 
 class Domain:
     """Arrays with one entry for every state hold variable v's at `state_start[v] : state_start[v + 1]`."""
 
-    def __init__(self, names: Sequence[str], states: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, names: Sequence[str], states: Sequence[Sequence[str]], traits: Sequence[Traits] = ()
+    ) -> None:
         self.names = names
         self.states = states
+        self.traits = traits or [NO_TRAITS] * len(names)
         self.sizes = [len(variable_states) for variable_states in states]
         self.state_start = [0, *accumulate(self.sizes)]
         self._indices = {name: variable for variable, name in enumerate(names)}
@@ -26,7 +55,15 @@ class Domain:
     @classmethod
     def of(cls, variables: Sequence[Mapping[str, Any]]) -> Self:
         """From the `variables` of a dataset's or network's description."""
-        return cls([entry["name"] for entry in variables], [entry["states"] for entry in variables])
+        traits = [
+            NO_TRAITS if entry.keys().isdisjoint(Traits._fields) else Traits.of(entry) for entry in variables
+        ]
+        return cls([entry["name"] for entry in variables], [entry["states"] for entry in variables], traits)
+
+    def entry(self, variable: int) -> dict[str, Any]:
+        """One of the `variables` of a description."""
+        entry, traits = {"name": self.names[variable], "states": self.states[variable]}, self.traits[variable]
+        return entry if traits == NO_TRAITS else entry | traits.document()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -43,12 +80,13 @@ class Domain:
         return [self.names[variable] for variable in variables]
 
     def subset(self, variables: Sequence[int]) -> "Domain":
-        return Domain(self.names_of(variables), [self.states[variable] for variable in variables])
+        states = [self.states[variable] for variable in variables]
+        return Domain(self.names_of(variables), states, [self.traits[variable] for variable in variables])
 
     def with_last_state(self, variables: Collection[int], state: str) -> "Domain":
         """One more state for each of `variables`."""
         states = [[*own, state] if index in variables else own for index, own in enumerate(self.states)]
-        return Domain(self.names, states)
+        return Domain(self.names, states, self.traits)
 
     def cells(self, variables: Iterable[int]) -> int:
         """The size of a joint table."""
@@ -77,7 +115,7 @@ class Domain:
         return [self.variable(name) for name in names]
 
     def state(self, variable: int, value: Any) -> int:
-        """`value` is the state's name, or the JSON value that spells it."""
+        """`value` is the state's name, or the JSON value that spells it; or a number or date to put in its bin."""
         states = self.states[variable]
         try:
             return states.index(value)
@@ -87,9 +125,14 @@ class Domain:
         for spelling in (name, name.removesuffix(".0") if isinstance(value, float) else name):
             if spelling in states:
                 return states.index(spelling)
+        if not (cuts := self.traits[variable].cuts):
+            hint = suggestion(name, states)
+        elif (found := cuts.bin_of(value)) is not None:
+            return found
+        else:
+            hint = ' A date such as "2024-01-31" will also do.' if cuts.dates else " A number will also do."
         raise InvalidInput(
-            f"{subject} has no state {quoted(name)}. Its states are {listed(states)}.{suggestion(name, states)}",
-            "unknown_state",
+            f"{subject} has no state {quoted(name)}. Its states are {listed(states)}.{hint}", "unknown_state"
         )
 
 

@@ -21,6 +21,14 @@ class InvalidInput(BayesdError):
     code = "invalid_input"
 
 
+class Cycle(InvalidInput):
+    code = "cycle"
+
+    def __init__(self, detail: str, variables: Sequence[int]) -> None:
+        super().__init__(detail)
+        self.variables = variables
+
+
 class TooLarge(BayesdError):
     """The cause stands apart, for callers that know a better remedy."""
 

@@ -4,7 +4,7 @@ import graphlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ import numpy as np
 
 from engine import limits
 from engine.compiled import FloatArray, FloatMatrix, IntArray
-from engine.domain import Domain, repeated
-from engine.errors import InvalidInput, TooLarge, in_words, listed, magnitude, quoted
+from engine.domain import Domain
+from engine.errors import Cycle, InvalidInput, TooLarge, in_words, magnitude, quoted
 
 ROW_SUM_TOLERANCE = 0.01
 ROUNDING_ERROR = 1e-6  # rows this near to one are normalised without a note
@@ -99,28 +99,7 @@ def topological_order(names: Sequence[str], parents: Sequence[Sequence[int]]) ->
         return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
     except graphlib.CycleError as error:
         cycle = " → ".join(quoted(names[variable]) for variable in error.args[1])
-        raise InvalidInput(f"The edges form a cycle: {cycle}. Remove one of them.", "cycle") from None
-
-
-def checked_domain(names: Sequence[str], states: Sequence[Sequence[str]]) -> Domain:
-    if not names:
-        raise InvalidInput("The network has no variables.")
-    if len(names) > limits.VARIABLES:
-        raise TooLarge(f"The network has {len(names):,} variables; the limit is {limits.VARIABLES:,}.")
-    if twice := repeated(names):
-        raise InvalidInput(f"Variable {listed(twice)} is declared twice. Give each its own name.")
-    for name, own_states in zip(names, states):
-        if not own_states:
-            raise InvalidInput(f"Variable {quoted(name)} has no states. Give it at least one.")
-        if len(own_states) > limits.STATES:
-            raise TooLarge(
-                f"Variable {quoted(name)} has {len(own_states):,} states; the limit is {limits.STATES:,}."
-            )
-        if len(set(own_states)) < len(own_states):
-            raise InvalidInput(
-                f"Variable {quoted(name)} lists the state {listed(repeated(own_states))} twice."
-            )
-    return Domain(names, states)
+        raise Cycle(f"The edges form a cycle: {cycle}. Remove one of them.", error.args[1]) from None
 
 
 def table_shapes(domain: Domain, parents: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
@@ -140,20 +119,6 @@ def table_shapes(domain: Domain, parents: Sequence[Sequence[int]]) -> list[tuple
             f"the limit is {magnitude(limits.NETWORK_CELLS)}. Give it fewer parents or states."
         )
     return shapes
-
-
-def checked_network(
-    domain: Domain, parents: Sequence[Sequence[int]], tables: Sequence[FloatMatrix]
-) -> tuple[Network, list[str]]:
-    """The network with every row normalised, and notes on what that changed."""
-    topological_order(domain.names, parents)
-    normalised, rescaled = [], []
-    for variable, table in enumerate(tables):
-        table, changed = normalised_rows(table, partial(_row_in_table, domain, parents[variable], variable))
-        normalised.append(table)
-        rescaled += [domain.names[variable]] if changed else []
-    notes = [f"Rows that nearly sum to 1 were normalised in the tables of {listed(rescaled)}."]
-    return Network(domain, parents, normalised), notes if rescaled else []
 
 
 def is_matrix(rows: list[Any], shape: tuple[int, int]) -> bool:
@@ -177,10 +142,6 @@ def normalised_rows(table: FloatMatrix, place_of: Callable[[int], str]) -> tuple
             "invalid_table",
         )
     return table / sums[:, None] if largest_gap > 1e-15 else table, largest_gap > ROUNDING_ERROR
-
-
-def _row_in_table(domain: Domain, parents: Sequence[int], variable: int, row: int) -> str:
-    return f"In the table of {quoted(domain.names[variable])}, {row_name(domain, parents, row)}"
 
 
 def row_name(domain: Domain, parents: Sequence[int], row: int) -> str:

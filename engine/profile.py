@@ -12,9 +12,7 @@ from engine.network import Network
 
 
 def outline_of(network: Network, variable: int) -> dict[str, Any]:
-    domain = network.domain
-    parents = domain.names_of(network.parents[variable])
-    return {"name": domain.names[variable], "states": domain.states[variable], "parents": parents}
+    return network.domain.entry(variable) | {"parents": network.domain.names_of(network.parents[variable])}
 
 
 def variable_profile(network: Network, variable: int, in_full: bool = True) -> dict[str, Any]:

@@ -10,10 +10,12 @@ from workers.store.records import Collection, Draft
 
 
 def dataset_draft(dataset: Dataset, name: str | None, notes: Sequence[str] = ()) -> Draft:
-    variables = [
-        {"name": column.name, "states": column.states, "missing": dataset.missing(column)}
-        for column in dataset.variables
-    ]
+    variables = []
+    for variable, column in enumerate(dataset.variables):
+        counts = dataset.state_counts(column)
+        variables.append(
+            dataset.domain.entry(variable) | {"counts": counts, "missing": dataset.observations - sum(counts)}
+        )
     summary = {
         "name": name or "dataset",
         "rows": dataset.observations,
@@ -21,7 +23,12 @@ def dataset_draft(dataset: Dataset, name: str | None, notes: Sequence[str] = ())
         "variables": variables,
     }
     set_aside = {column.name: column.set_aside for column in dataset.columns if column.set_aside}
-    return Draft.of(Collection.DATASETS, summary | {"set_aside": set_aside}, stored.pack_dataset(dataset))
+    return Draft.of(
+        Collection.DATASETS,
+        summary | {"set_aside": set_aside},
+        stored.pack_dataset(dataset),
+        options=dataset.options,
+    )
 
 
 def network_draft(network: Network, name: str | None, notes: Sequence[str] = ()) -> Draft:

@@ -8,19 +8,25 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from engine.dataset import Column, Dataset
+from engine.cuts import Cuts
+from engine.dataset import Column, Dataset, PackedTexts
 from engine.domain import Domain
 from engine.network import Network, table_shapes
 
+ALIGNMENT = 8
+
 
 def pack_network(network: Network) -> bytes:
-    header = {"names": network.domain.names, "states": network.domain.states, "parents": network.parents}
+    header = {
+        "variables": list(map(network.domain.entry, range(len(network.domain)))),
+        "parents": network.parents,
+    }
     return _pack(header, {"tables": np.concatenate(network.tables, axis=None)})
 
 
 def unpack_network(content: bytes) -> Network:
     header, arrays = _unpack(content)
-    domain = Domain(header["names"], header["states"])
+    domain = Domain.of(header["variables"])
     shapes = table_shapes(domain, header["parents"])
     cells = arrays["tables"]
     ends = accumulate(rows * columns for rows, columns in shapes)
@@ -31,22 +37,42 @@ def unpack_network(content: bytes) -> Network:
 
 
 def pack_dataset(dataset: Dataset) -> bytes:
-    header = [
-        {field: value for field, value in vars(column).items() if field != "cells"}
-        for column in dataset.columns
+    """The columns' arrays lie end to end in one, because an archive of 40,000 members is slow to open."""
+    pieces: list[bytes | memoryview] = []
+
+    def packed(field: str, value: Any) -> Any:
+        if field == "values":
+            value = np.frombuffer(
+                value.json if isinstance(value, PackedTexts) else orjson.dumps(value), np.uint8
+            )
+        if not isinstance(value, np.ndarray):
+            return list(value) if isinstance(value, Cuts) else value
+        pieces.extend([np.ascontiguousarray(value).data, bytes(-value.nbytes % ALIGNMENT)])
+        return {"type": value.dtype.str, "size": len(value)}
+
+    columns = [
+        {field: packed(field, value) for field, value in vars(column).items()} for column in dataset.columns
     ]
-    arrays: dict[str, NDArray[Any]] = {
-        f"cells_{at}": column.cells for at, column in enumerate(dataset.columns)
-    }
-    return _pack(
-        {"columns": header}, arrays if dataset.counts is None else arrays | {"counts": dataset.counts}
-    )
+    header = {"columns": columns, "counts": packed("counts", dataset.counts), "options": dataset.options}
+    return _pack(header, {"arrays": np.frombuffer(b"".join(pieces), np.uint8)})
 
 
 def unpack_dataset(content: bytes) -> Dataset:
     header, arrays = _unpack(content)
-    columns = [Column(cells=arrays[f"cells_{at}"], **entry) for at, entry in enumerate(header["columns"])]
-    return Dataset(columns, arrays.get("counts"))
+    end = 0
+
+    def unpacked(field: str, value: Any) -> Any:
+        nonlocal end
+        if not isinstance(value, dict):
+            return Cuts(tuple(value[0]), value[1]) if field == "cuts" and value else value
+        array = np.frombuffer(arrays["arrays"], value["type"], value["size"], end)
+        end += array.nbytes + -array.nbytes % ALIGNMENT
+        return PackedTexts(array.tobytes()) if field == "values" else array
+
+    columns = [
+        Column(**{field: unpacked(field, entry[field]) for field in entry}) for entry in header["columns"]
+    ]
+    return Dataset(columns, unpacked("counts", header["counts"]), header["options"])
 
 
 def _pack(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:

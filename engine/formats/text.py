@@ -1,11 +1,14 @@
 """From uploaded bytes to text."""
 
+import codecs
 import gzip
 import io
 import zlib
 
+from bs4.dammit import UnicodeDammit
+
 from engine import limits
-from engine.errors import InvalidInput, TooLarge
+from engine.errors import InvalidInput, TooLarge, quoted
 
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -14,28 +17,54 @@ def unreadable(detail: str) -> InvalidInput:
     return InvalidInput(detail, "unreadable_file")
 
 
-def decoded(content: bytes) -> str:
-    if content.startswith(GZIP_MAGIC):
-        content = _unpacked(content)
+def ambiguous(detail: str) -> InvalidInput:
+    return InvalidInput(detail, "ambiguous_file")
+
+
+def most_unpacked(packed_bytes: int) -> int:
+    return min(limits.UNPACKED_BYTES, max(limits.UPLOAD_BYTES, limits.PACKING_RATIO * packed_bytes))
+
+
+def check_unpacked(unpacked_bytes: int, packed_bytes: int) -> None:
+    if unpacked_bytes > (most := most_unpacked(packed_bytes)):
+        raise TooLarge(f"The file unpacks to more than {most >> 20:,} MB, the limit for one of its size.")
+
+
+def unpacked(content: bytes) -> bytes:
+    if not content.startswith(GZIP_MAGIC):
+        return content
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise unreadable(f"Line {line} is not UTF-8 text. Save the file as text in UTF-8.") from None
-    if "\0" in text:
-        raise unreadable("The file holds binary data or UTF-16. Save it as text in UTF-8.")
+        file = gzip.GzipFile(fileobj=io.BytesIO(content))
+        check_unpacked(file.seek(most_unpacked(len(content)) + 1), len(content))  # seeking keeps nothing
+        file.rewind()
+        return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
+
+
+def codec_name(encoding: str) -> str:
+    try:
+        b"\n\0\0\0".decode(encoding, "ignore")
+    except (LookupError, ValueError):
+        raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".') from None
+    return codecs.lookup(encoding).name
+
+
+def decoded(
+    content: bytes, encoding: str | None = None, declared: str | None = None
+) -> tuple[str, list[str]]:
+    """The text, and a note if it was not UTF-8. The user states the `encoding`; the file may have `declared` one."""
+    stated = [codec_name(encoding)] if encoding else []
+    found = UnicodeDammit(content, stated, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
+    text, used = found.unicode_markup or "", found.original_encoding
+    if content and (found.contains_replacement_characters or "\0" in text or stated not in ([], [used])):
+        raise unreadable(
+            f"The file is not text in {encoding or 'UTF-8, Windows-1252 or marked UTF-16'}, nor in another "
+            'known format. If it is text, name its "encoding", such as "utf-16-le" or "shift_jis".'
+        )
     if not text or text.isspace():
         raise unreadable(
             'The file is empty. Send it as the request\'s body, or as the multipart part "file".'
         )
-    return text
-
-
-def _unpacked(content: bytes) -> bytes:
-    try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.UNPACKED_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
-    if len(content) > limits.UNPACKED_BYTES:
-        raise TooLarge(f"The file unpacks to more than the limit of {limits.UNPACKED_BYTES >> 20:,} MB.")
-    return content
+    note = f'The text was read as {used}. If its letters look wrong, name its "encoding".'
+    return text, [] if stated or used == "utf-8" else [note]

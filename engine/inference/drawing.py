@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from engine import limits
 from engine.compiled import unchecked
 from engine.control import Control
-from engine.dataset import Column, Dataset
-from engine.domain import Domain
+from engine.dataset import UNKNOWN, Column, Dataset
+from engine.domain import Domain, Traits
 from engine.errors import TooLarge, magnitude
 from engine.inference.evidence import Evidence
 from engine.inference.forward import batches
@@ -43,11 +43,18 @@ def draw_dataset(network: Network, evidence: Evidence, rows: int, seed: int, con
             cells[:, start : start + batches.LANES] = batch.states[:, : end - start]
 
     control.map(draw_piece, range(0, rows, piece_rows))
-    return Dataset([_column(*entry) for entry in zip(domain.names, domain.states, cells)])
+    columns = [_column(*entry) for entry in zip(domain.names, domain.states, domain.traits, cells)]
+    declared = {
+        column.name: {"states": column.states} | Traits(cuts=column.cuts).document()
+        for column in columns
+        if column.states
+    }
+    return Dataset(columns, options={"columns": declared})
 
 
-def _column(name: str, states: Sequence[str], cells: NDArray[Any]) -> Column:
+def _column(name: str, states: Sequence[str], traits: Traits, cells: NDArray[Any]) -> Column:
     """It has all of the variable's states, drawn or not; unless they are too many for a dataset's variable."""
     if len(states) > limits.COLUMN_STATES:
-        return Column(name, states, cells, set_aside=f"it has over {limits.COLUMN_STATES} states")
-    return Column(name, states, cells, states, list(range(len(states))))
+        unknown = np.full(len(states), UNKNOWN, np.int16)
+        return Column(name, states, cells, unknown, set_aside=f"it has over {limits.COLUMN_STATES} states")
+    return Column(name, states, cells, np.arange(len(states), dtype=np.int16), states, traits.cuts)

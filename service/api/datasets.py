@@ -4,27 +4,21 @@ import io
 from typing import Any
 
 from flask import Response
-from marshmallow import Schema, fields
+from marshmallow import fields
 
+from engine.formats.tables import FORMATS
 from service.api import records
 from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response
-from service.api.schemas import Record, UploadArguments
+from service.api.schemas import Record, Variable
+from service.api.table_options import DatasetArguments, DeriveRequest
 from service.backend import backend
 from workers.jobs.fields import Choice, StrictSchema, about
 from workers.store.records import Collection
 
 
-class DatasetArguments(UploadArguments):
-    count_column = fields.String(metadata=about("The column that says how often each row was seen."))
-    intervention_column = fields.String(
-        metadata=about("The column that names the variables set in each row.")
-    )
-
-
-class DatasetVariable(Schema):
-    name = fields.String(required=True)
-    states = fields.List(fields.String(), required=True)
+class DatasetVariable(Variable):
+    counts = fields.List(fields.Integer(), required=True, metadata=about("Observations in each state."))
     missing = fields.Integer(required=True, metadata=about("Observations without a value."))
 
 
@@ -34,6 +28,7 @@ class Dataset(Record):
     set_aside = fields.Dict(
         keys=fields.String(), values=fields.String(), metadata=about("Other columns, and why.")
     )
+    options = fields.Dict(metadata=about("What its columns were read with. Left out of lists."))
 
 
 class ExportArguments(StrictSchema):
@@ -42,17 +37,30 @@ class ExportArguments(StrictSchema):
 
 def get(arguments: dict[str, Any], id: str) -> Response:
     if "format" in arguments:
-        return Response(
-            backend().run_file_task("export_dataset", caller().id, io.BytesIO(), dataset_id=id),
-            mimetype="text/csv",
-        )
+        content = backend().run_file_task("export_dataset", caller().id, io.BytesIO(), dataset_id=id)
+        return records.exported(content, "text/csv", id, "csv")
     return json_response(backend().store.records.description(caller().id, Collection.DATASETS, id))
 
 
+def derive(_: dict[str, Any], options: dict[str, Any], id: str) -> Response:
+    description = backend().run_file_task(
+        "derive_dataset", caller().id, io.BytesIO(), dataset_id=id, **options
+    )
+    return records.created(Collection.DATASETS, description)
+
+
 blueprint = Blueprint("datasets", __name__, url_prefix="/v1/datasets", description="Tables of observations.")
-records.add_upload(blueprint, Collection.DATASETS, DatasetArguments, Dataset, "CSV or TSV, gzipped or not")
+records.add_upload(blueprint, Collection.DATASETS, DatasetArguments, Dataset, FORMATS)
 records.add_list(blueprint, Collection.DATASETS, Dataset)
 blueprint.add_view(
     "GET", "/<id>", get, "Describe or export a dataset.", {200: Dataset}, query=ExportArguments
+)
+blueprint.add_view(
+    "POST",
+    "/<id>/derive",
+    derive,
+    "Read a dataset's values again, with other options.",
+    {201: Dataset},
+    body=DeriveRequest,
 )
 records.add_delete(blueprint, Collection.DATASETS)

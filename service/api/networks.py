@@ -8,11 +8,11 @@ from flask import Response
 from marshmallow import Schema, ValidationError, fields, validates_schema
 
 from engine import limits
-from engine.formats.networks import WRITERS
+from engine.formats.networks import FORMATS, WRITERS
 from service.api import records
 from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response
-from service.api.schemas import Record, UploadArguments
+from service.api.schemas import Record, UploadArguments, Variable
 from service.backend import backend
 from workers.jobs.fields import Choice, StrictSchema, about, edge_list
 from workers.store.records import Collection
@@ -28,9 +28,9 @@ class NetworkArguments(StrictSchema):
             raise ValidationError('Give "format" or "variable", not both.')
 
 
-class VariableOutline(Schema):
-    name = fields.String(required=True)
-    states = fields.List(fields.String(), required=True)
+class VariableOutline(Variable):
+    label = fields.String()
+    position = fields.List(fields.Float(), metadata=about("x and y, as in the file."))
     parents = fields.List(fields.String(), required=True)
 
 
@@ -73,14 +73,15 @@ def get(arguments: dict[str, Any], id: str) -> Response:
     run = functools.partial(backend().run_file_task, owner=caller().id, body=io.BytesIO(), network_id=id)
     if "format" in arguments:
         mimetype, _ = WRITERS[arguments["format"]]
-        return Response(run("export_network", file_format=arguments["format"]), mimetype=mimetype)
+        content = run("export_network", file_format=arguments["format"])
+        return records.exported(content, mimetype, id, arguments["format"])
     if "variable" in arguments:
         return json_response(run("describe_variable", name=arguments["variable"]))
     return json_response(backend().store.records.description(caller().id, Collection.NETWORKS, id))
 
 
 blueprint = Blueprint("networks", __name__, url_prefix="/v1/networks", description="Bayesian networks.")
-records.add_upload(blueprint, Collection.NETWORKS, UploadArguments, Network, "JSON or BIF, gzipped or not")
+records.add_upload(blueprint, Collection.NETWORKS, UploadArguments, Network, FORMATS)
 records.add_list(blueprint, Collection.NETWORKS, NetworkSummary)
 blueprint.add_view(
     "GET", "/<id>", get, "Describe or export a network.", {200: Network}, query=NetworkArguments

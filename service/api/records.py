@@ -27,6 +27,19 @@ _FILE_BODY = {
 }
 
 
+def created(collection: Collection, description: bytes) -> Response:
+    response = json_response(description, 201)
+    response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"
+    return response
+
+
+def exported(content: bytes, mimetype: str, record_id: str, extension: str) -> Response:
+    """As a download, so that no browser renders it; and named by its id, so that no user's text is in a header."""
+    response = Response(content, mimetype=mimetype)
+    response.headers.set("Content-Disposition", "attachment", filename=f"{record_id}.{extension}")
+    return response
+
+
 def add_upload(
     blueprint: Blueprint,
     collection: Collection,
@@ -47,9 +60,7 @@ def add_upload(
                 content_type=request.content_type or "",
                 **arguments,
             )
-        response = json_response(description, 201)
-        response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"
-        return response
+        return created(collection, description)
 
     summary = f"Upload a {collection.noun}: {formats}."
     blueprint.add_view("POST", "", upload, summary, {201: record}, query=options, requestBody=_FILE_BODY)

@@ -27,6 +27,17 @@ class PageArguments(StrictSchema):
 
 class UploadArguments(StrictSchema):
     name = fields.String(validate=Length(1, LONGEST_NAME))
+    encoding = fields.String(
+        validate=Length(1, 40), metadata=about("Of text that is not UTF-8, Windows-1252 or marked UTF-16.")
+    )
+
+
+class Variable(Schema):
+    name = fields.String(required=True)
+    states = fields.List(fields.String(), required=True)
+    cuts = fields.List(
+        fields.Raw(), metadata=about("If it is binned: the numbers or dates at which bins start.")
+    )
 
 
 class Record(Schema):

@@ -2,16 +2,17 @@
 
 import io
 from collections.abc import Callable
+from typing import Any
 
 import orjson
 from werkzeug.formparser import FormDataParser
 from werkzeug.http import parse_options_header
 
 from engine.errors import InvalidInput, listed
-from engine.formats import delimited, stored
+from engine.formats import stored
 from engine.formats.network_file import NetworkFile
 from engine.formats.networks import WRITERS, read_network
-from engine.formats.tables import read_dataset
+from engine.formats.tables import delimited, derived, read_dataset
 from engine.profile import variable_profile
 from workers.drafts import dataset_draft, network_draft
 from workers.store import Store
@@ -19,7 +20,7 @@ from workers.store.records import Collection
 
 
 def upload_dataset(
-    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None, **options: str
+    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None, **options: Any
 ) -> bytes:
     file_name, content = _uploaded_file(body, content_type)
     dataset, notes = read_dataset(content, **options)
@@ -28,11 +29,22 @@ def upload_dataset(
     return draft.description
 
 
+def derive_dataset(
+    store: Store, owner: str, body: bytes, dataset_id: str, name: str | None = None, **options: Any
+) -> bytes:
+    name = name or store.records.summary(owner, Collection.DATASETS, dataset_id)["name"]
+    original = stored.unpack_dataset(store.records.content(owner, Collection.DATASETS, dataset_id))
+    dataset, notes = derived(original, **options)
+    draft = dataset_draft(dataset, name, [f"Derived from {dataset_id}.", *notes])
+    store.records.create(owner, draft)
+    return draft.description
+
+
 def upload_network(
-    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None
+    store: Store, owner: str, body: bytes, content_type: str, name: str | None = None, **options: str
 ) -> bytes:
     file_name, content = _uploaded_file(body, content_type)
-    file = read_network(content)
+    file = read_network(content, **options)
     draft = network_draft(file.network, name or file.name or file_name, file.notes)
     store.records.create(owner, draft)
     return draft.description
@@ -58,7 +70,14 @@ def describe_variable(store: Store, owner: str, body: bytes, network_id: str, na
 
 TASKS: dict[str, Callable[..., bytes]] = {
     task.__name__: task
-    for task in (upload_dataset, upload_network, export_dataset, export_network, describe_variable)
+    for task in (
+        upload_dataset,
+        derive_dataset,
+        upload_network,
+        export_dataset,
+        export_network,
+        describe_variable,
+    )
 }
 
 

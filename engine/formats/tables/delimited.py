@@ -1,0 +1,222 @@
+"""CSV, TSV and other text with a separator."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from engine import limits
+from engine.dataset import Column
+from engine.errors import TooLarge, quoted
+from engine.formats.tables.header import HEAD_ROWS, find_header
+from engine.formats.tables.scanning import FORMULA
+from engine.formats.tables.source import Source, SourceColumn, categories, check_size, source_column
+from engine.formats.text import unreadable
+
+SEPARATORS = "\t;,|"  # in order of preference; a space is the last resort
+NAMED_SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+FOOTNOTES = 20
+
+_DECLARED_SEPARATOR = re.compile(
+    rb'"?sep=([\t -/:-@|~^])"?[\t,;]*\r?\n'
+)  # a first line that Excel understands
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+_EMPTY_LINE = re.compile(rb"\n\r?(?=\n)")
+_DECIMAL_COMMA_OR_WORD = re.compile(r"-?[0-9.]+,[0-9]+|[^\t;,| ]+")
+
+
+def read(content: bytes, separator: str | None, header: int | None) -> Source:
+    """`content` is UTF-8."""
+    if b"\r" in content:
+        content = _LONE_RETURN.sub(b"\n", content)
+    if declared := _DECLARED_SEPARATOR.match(content):
+        content, separator = b"\n" + content[declared.end() :], separator or declared[1].decode()
+    content = content.removesuffix(b"\x1a")
+    separator = NAMED_SEPARATORS.get(separator, separator) if separator else _separator(content)
+    lines = _count(content, "\n") + (not content.endswith(b"\n"))
+    check_size(lines - HEAD_ROWS, 1, limits.TABLE_CELLS)
+
+    head = list(
+        islice(_records(content[: 2 * limits.LINE_BYTES], separator, strict=False), HEAD_ROWS + (header or 0))
+    )
+    check_size(0, max(len(record) for _, record in head), limits.TABLE_CELLS)
+    if len(content) > 2 * limits.LINE_BYTES and len(head) > 2:
+        head.pop()  # it may be cut short
+    rows = [record for _, record in head]
+    names, start, notes = find_header(rows, header)
+    names = _with_unnamed(names, rows[start:])
+    if start == len(head):
+        raise unreadable("The table has a header but no rows.")
+
+    first_line = head[start][0]
+    separators = _count(content, separator)
+    check_size(min(lines - first_line, separators // max(1, len(names) - 1)), len(names), limits.TABLE_CELLS)
+    regular = (lines - first_line) * (len(names) - 1) <= 2 * separators  # else padding could take any memory
+    columns = _regular_columns(content, separator, names, first_line) if regular else None
+    if columns is None:
+        frame = _frame(_repaired(content, separator, names, first_line), separator, len(names), 1)
+        columns = list(map(source_column, names, frame))
+    if separator not in ",\t":
+        notes.append(f'Cells are separated by {quoted(separator)}. "separator" overrides that.')
+    return Source(columns, notes, separator, header is None)
+
+
+def _separator(content: bytes) -> str:
+    """The one that gives the most lines the same number of cells."""
+    head = content[: limits.LINE_BYTES].decode(errors="ignore")
+    head = "\n".join(islice(filter(str.strip, io.StringIO(head)), HEAD_ROWS))
+    lines = [line.strip(" \r") for line in _QUOTED.sub('""', head).split("\n") if line.strip()]
+    if lines and "," not in lines[0] and all(map(_DECIMAL_COMMA_OR_WORD.fullmatch, lines[1:] or [","])):
+        return max(";\t|", key=lines[0].count)  # one column, in which a comma parts no cells
+
+    def agreement(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in lines)
+        return max((times for count, times in counts.items() if count), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    spaced = Counter(len(line.split()) for line in lines[1:]).most_common(1)
+    if spaced and spaced[0][0] > 1 and 2 * spaced[0][1] >= len(lines):
+        as_r_writes = re.fullmatch(r'""(?: "")+', lines[0])
+        if as_r_writes or (
+            2 * agreement(best) < len(lines) and spaced[0][0] - len(lines[0].split()) in (0, 1)
+        ):
+            return " "
+    return best if agreement(best) else ","
+
+
+def _with_unnamed(names: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """R writes no name over its row names; and other programs end each row but the header with a separator."""
+    rows = [row for row in rows if any(row)]
+    if not rows or any(len(row) != len(names) + 1 for row in rows):
+        return names
+    if not any(row[-1].strip() for row in rows):
+        return [*names, ""]
+    return ["", *names] if len({row[0] for row in rows}) == len(rows) else names
+
+
+def _count(content: bytes, character: str) -> int:
+    """Five times as fast as `bytes.count`."""
+    view, step = np.frombuffer(content, np.uint8), 2**18
+    return sum(
+        int(np.count_nonzero(view[at : at + step] == ord(character))) for at in range(0, len(view), step)
+    )
+
+
+def _frame(content: bytes, separator: str, width: int, first_line: int) -> pl.DataFrame:
+    schema = {str(index): categories() for index in range(width)}
+    return pl.read_csv(
+        content, has_header=False, separator=separator, skip_lines=first_line - 1, schema=schema
+    )
+
+
+def _regular_columns(
+    content: bytes, separator: str, names: list[str], first_line: int
+) -> list[SourceColumn] | None:
+    """None unless every line is empty or has all its cells, and quotes are as RFC 4180 has them."""
+    try:
+        frame = _frame(content, separator, len(names), first_line)
+    except pl.exceptions.PolarsError:
+        return None
+    columns = list(map(source_column, names, frame))
+    if not frame.to_series(-1).has_nulls():
+        return columns
+
+    def within_cells(pattern: str) -> int:
+        counts = [column.values.str.count_matches(pattern) for column in columns] if b'"' in content else []
+        return sum(
+            int(own.to_numpy()[column.cells].sum()) for own, column in zip(counts, columns) if own.sum()
+        )
+
+    # polars pads a short row in silence, so see whether any separators are lacking.
+    above = b"".join(islice(io.BytesIO(content), first_line - 1))
+    separators = (
+        _count(content, separator) - _count(above, separator) - within_cells(rf"\x{ord(separator):02x}")
+    )
+    lacking = frame.height * (len(names) - 1) - separators
+    if lacking and not within_cells(r"\n\r?\n"):
+        lacking -= len(_EMPTY_LINE.findall(content, len(above))) * (len(names) - 1)
+    return None if lacking else columns
+
+
+def _records(content: bytes, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each with the number of its first line."""
+    padding = re.compile(rf'" +(?={re.escape(separator)}|\r?$)')
+
+    def lines() -> Iterator[str]:
+        file = io.BytesIO(content)
+        while line := file.readline(limits.LINE_BYTES + 1):
+            if len(line) > limits.LINE_BYTES:
+                raise TooLarge(
+                    f"Line {reader.line_num + 1} is longer than the limit of {limits.LINE_BYTES >> 20} MB."
+                )
+            text = line.decode(errors="ignore")
+            yield (
+                text.strip() + "\n" if separator == " " else padding.sub('"', text) if '" ' in text else text
+            )
+
+    csv.field_size_limit(limits.LINE_BYTES)
+    reader, line = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=strict), 1
+    try:
+        for record in reader:
+            yield line, record
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise unreadable(
+            f"Line {line} cannot be read ({error}). Check its double quotes: one inside a quoted cell is doubled."
+        ) from None
+
+
+def _repaired(content: bytes, separator: str, names: list[str], first_line: int) -> bytes:
+    """The rows written afresh with all their cells, or a complaint about the first that cannot be."""
+    file = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+    writer, width = csv.writer(file, delimiter=separator, lineterminator="\n"), len(names)
+    named = max(at for at, name in enumerate(names, 1) if name.strip())
+    above = sum(map(len, islice(io.BytesIO(content), first_line - 1)))
+    footnotes: list[tuple[int, list[str]]] = []
+    after_gap, rows = False, 0
+    for line, record in _records(b"\n" * (first_line - 1) + content[above:], separator, strict=True):
+        if not any(map(str.strip, record)):
+            if rows and not after_gap:
+                writer.writerow([""] * width)
+            after_gap = bool(rows)
+            continue
+        if after_gap and len(record) == 1 < named and len(footnotes) < FOOTNOTES:
+            footnotes.append((line, record))
+        elif footnotes or len(record) < named or any(map(str.strip, record[width:])):
+            line, record = footnotes[0] if footnotes else (line, record)
+            raise unreadable(
+                f"Line {line} has {len(record)} cell(s), but the header has {width}. Give every row a cell for each "
+                f'column, and put quotes around cells that hold a {quoted(separator)}; or set "separator" or "header".'
+            )
+        else:
+            after_gap = False
+        check_size(rows := rows + 1, width, limits.TABLE_CELLS)
+        writer.writerow(record[:width] + [""] * (width - len(record)))
+    if not rows:
+        raise unreadable("The table has a header but no rows.")
+    file.flush()
+    return file.detach().getvalue()
+
+
+def write(columns: Sequence[Column]) -> bytes:
+    """CSV of the cells as they were written, except that none can be taken for a formula by a spreadsheet."""
+    names = _inert([column.name for column in columns])
+    cells = [_inert(column.values).gather(column.cells).alias(str(at)) for at, column in enumerate(columns)]
+    file = io.BytesIO()
+    names.to_frame().transpose().write_csv(file, include_header=False)
+    pl.DataFrame(cells).write_csv(file, include_header=False)
+    return file.getvalue()
+
+
+def _inert(values: Sequence[str]) -> pl.Series:
+    texts = pl.Series(list(values), dtype=pl.String)
+    is_formula = texts.str.contains(f"^{FORMULA}") & ~texts.str.contains(
+        r"^[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?$"
+    )
+    return ("'" + texts).zip_with(is_formula, texts).replace("", None)

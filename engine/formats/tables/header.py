@@ -1,0 +1,82 @@
+"""Which of a file's first rows names the columns."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from engine import limits
+from engine.errors import InvalidInput
+from engine.formats.tables.source import Source, check_size, text_column
+from engine.formats.text import ambiguous, unreadable
+
+HEAD_ROWS = 100
+
+Row = Sequence[str]
+
+
+def find_header(head: Sequence[Row], stated: int | None) -> tuple[list[str], int, list[str]]:
+    """The names, how many rows come before the data, and notes. `stated` counts from 1, and 0 is for no header."""
+    filled = [[at for at, cell in enumerate(row) if cell.strip()] for row in head]
+    if stated and not (stated <= len(head) and filled[stated - 1]):
+        raise InvalidInput(f'Row {stated} is empty, so it cannot be the "header". Rows count from 1.')
+    if not any(filled):
+        raise unreadable("The table is empty.")
+    index = stated - 1 if stated else _first_after_titles(head, filled)
+    titles = sum(map(bool, filled[:index]))
+    notes = (
+        [f'The {titles} row(s) of text above row {index + 1} were left out. "header" overrides that.']
+        if titles
+        else []
+    )
+    if stated == 0:
+        first, last = (end(at for row in filled[index:] for at in row) for end in (min, max))
+        names = [f"V{at - first + 1}" if at >= first else "" for at in range(last + 1)]
+        return names, index, [*notes, "There is no header, so the columns are named V1, V2 and so on."]
+    if stated is None:
+        _check_single(head[index:], filled[index:], index)
+    return list(head[index]), index + 1, notes
+
+
+def _first_after_titles(head: Sequence[Row], filled: list[list[int]]) -> int:
+    """A title fills half the table's width at most, is a comment, or has an empty row between it and a wider one."""
+    comments = [bool(cells) and row[cells[0]].lstrip().startswith("# ") for row, cells in zip(head, filled)]
+    widths = [len(cells) for cells in filled]
+    widest = max((width for width, comment in zip(widths, comments) if not comment), default=0)
+    left = min(cells[0] for cells in filled if cells)
+    for index, (cells, width) in enumerate(zip(filled, widths)):
+        beside_row_names = cells == list(range(left + 1, left + widest))
+        if (
+            not cells
+            or (2 * width <= widest and not beside_row_names)
+            or (comments[index] and width != widest)
+        ):
+            continue
+        later = widths[index : index + 12]
+        gap = later.index(0) if 0 in later else len(later)
+        after_gap = next(filter(None, later[gap:]), 0)
+        if max(later[:gap]) >= after_gap or after_gap < widest or gap > 8:
+            return index
+    return next(index for index, cells in enumerate(filled) if cells)
+
+
+def _check_single(rows: Sequence[Row], filled: list[list[int]], index: int) -> None:
+    """Names of groups of columns leave gaps, over a second row that has none and is like no other."""
+    if len(rows) < 3 or not set(filled[1][1:]) - set(filled[0]):
+        return
+    second = {(at, rows[1][at]) for at in filled[1]}
+    words = all(any(map(str.isalpha, cell)) for _, cell in second)
+    if words and len(rows[0]) >= len(rows[1]) and not any(second & set(enumerate(row)) for row in rows[2:]):
+        raise ambiguous(
+            f"Row {index + 1} names only some columns, and row {index + 2} may be the real header. "
+            f'Set "header" to {index + 1} or {index + 2}.'
+        )
+
+
+def source_of_rows(rows: Sequence[Row], stated: int | None, notes: list[str]) -> Source:
+    names, start, own_notes = find_header(rows[: HEAD_ROWS + (stated or 0)], stated)
+    check_size(len(rows) - start, max(map(len, rows)), limits.SHEET_CELLS)
+    columns = zip_longest(*rows[start:], fillvalue="")
+    found = [
+        text_column(name or "", cells or [""] * (len(rows) - start))
+        for name, cells in zip_longest(names, columns)
+    ]
+    return Source(found, notes + own_notes, header_guessed=stated is None)

@@ -1,0 +1,105 @@
+"""Rows and columns that are no part of the data: empty ones, footnotes and totals."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine import limits
+from engine.compiled import BoolArray
+from engine.domain import repeated
+from engine.errors import InvalidInput, TooLarge, listed, quoted
+from engine.formats.tables.delimited import FOOTNOTES
+from engine.formats.tables.scanning import Cells
+from engine.formats.text import ambiguous, unreadable
+
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+
+
+def without_empty_parts(columns: list[Cells]) -> tuple[list[Cells], list[str]]:
+    columns = [column for column in columns if column.name or not column.blank.all()]
+    if all(column.blank.all() for column in columns):
+        raise unreadable("The table has a header but no rows.")
+    if not all(column.blank.any() for column in columns):
+        return columns, []
+    later_filled = np.zeros(len(columns[0].cells), np.bool_)
+    for column in columns[1:]:
+        later_filled |= ~column.blank[column.cells]
+    kept = later_filled | ~columns[0].blank[columns[0].cells]
+    notes = [] if kept.all() else ["Empty rows were left out."]
+    if later_filled.any():  # lone texts under the table, after an empty row
+        end = len(kept) - int(later_filled[::-1].argmax())
+        end += int(kept[end:].argmin()) if not kept[end:].all() else len(kept)
+        footnotes = columns[0].cells[end:][kept[end:]]
+        if 0 < len(footnotes) <= FOOTNOTES and not np.isin(footnotes, columns[0].cells[:end]).any():
+            notes.append(
+                f"The text under the table, from {quoted(columns[0].texts[int(footnotes[0])])}, was left out."
+            )
+            kept[end:] = False
+    return (columns if kept.all() else [column.keeping(kept) for column in columns]), notes
+
+
+def check_names(columns: list[Cells], header_guessed: bool) -> None:
+    names = [column.name for column in columns if column.name]
+    if max(map(len, names), default=0) > limits.NAME_CHARACTERS:
+        raise TooLarge(f"A column's name is longer than the limit of {limits.NAME_CHARACTERS:,} characters.")
+    if header_guessed and len(names) > 1 and _look_like_data([column for column in columns if column.name]):
+        raise ambiguous(
+            f'The names {listed(names)} look like a row of data. Set "header" to 0 if the table has none, or else '
+            "to its row's number. Remove any rows that repeat it."
+        )
+    if twice := repeated(names):
+        raise unreadable(
+            f'The header names {listed(twice)} twice. Give each column its own name, or set "header" to the '
+            "right row's number; 0 is for none."
+        )
+
+
+def _look_like_data(columns: list[Cells]) -> bool:
+    if len(columns) > 2 and all(column.name == str(at) for at, column in enumerate(columns)):
+        return False  # as pandas names them
+    fractions = [bool(re.fullmatch(r"-?[0-9]*[.,][0-9]+", column.name)) for column in columns]
+    allowed = (len(columns) - 1) // 2 if any(fractions) else 0  # identifiers, say, never occur again
+    for column, fraction in zip(columns, fractions):
+        among_numbers = re.fullmatch("-?[0-9]+", column.name) and len(column.texts) > 20
+        if not (fraction or among_numbers or column.name in column.texts) and (allowed := allowed - 1) < 0:
+            return False
+    return True
+
+
+def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple[BoolArray | None, list[str]]:
+    """None for all. Unless the user names the rows to skip, that is a last row of totals."""
+    kept = np.ones(len(columns[0].cells), np.bool_)
+    if skip_rows is None and _ends_in_total(columns):
+        kept[-1] = False
+        return kept, [
+            'The last row is the total of the others, and was left out. "skip_rows" overrides that.'
+        ]
+    if not skip_rows:
+        return None, []
+    if not all(0 < abs(row) <= len(kept) for row in skip_rows):
+        raise InvalidInput(
+            f'"skip_rows" counts the data\'s rows from 1 to {len(kept):,}, or from -1 at the end.'
+        )
+    kept[[row - (row > 0) for row in skip_rows]] = False
+    if not kept.any():
+        raise InvalidInput('"skip_rows" leaves no rows.')
+    return kept, [f"{len(kept) - kept.sum():,} row(s) were skipped."]
+
+
+def _ends_in_total(columns: list[Cells]) -> bool:
+    """Whether the last row alone is labelled as a total, and holds a column's sum or nothing else."""
+    filled = [column for column in columns if column.name and not column.blank[column.cells[-1]]]
+    label = next(
+        (column for column in filled[:3] if _TOTAL.fullmatch(column.texts[int(column.cells[-1])])), None
+    )
+    if label is None or (label.cells == label.cells[-1]).sum() > 1:
+        return False
+    with np.errstate(all="ignore"):
+        sums = [
+            np.isclose(
+                np.nansum(column.readings[column.cells[:-1]], axis=0), column.readings[column.cells[-1]], 1e-3
+            ).any()
+            for column in filled
+        ]
+    return any(sums) or len(filled) == 1 < len(columns)
