@@ -8,7 +8,7 @@ from importlib.metadata import version
 # One thread for everyone, set before any library reads it.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from benchmarks import calibration, exact_inference, learning, sampling, service
+from benchmarks import calibration, exact_inference, files, learning, sampling, service
 from engine.compiled import load_all_kernels
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     **exact_inference.SUITES,
     **sampling.SUITES,
     **calibration.SUITES,
+    **files.SUITES,
     **service.SUITES,
 }
 PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu")

@@ -42,7 +42,9 @@ def read(text: str) -> NetworkFile:
 def write(file: NetworkFile) -> bytes:
     network = file.network
     variables = spelt_variables(network.domain, identifier, identifier_or_digits, quotable)
-    lines = [f"network {identifier(file.name or 'unknown')} {{", "}"]
+    # pgmpy takes these words for the start of a block, even inside the network's name.
+    name = re.sub("variable|probability", lambda word: word[0].title(), identifier(file.name or "unknown"))
+    lines = [f"network {name} {{", "}"]
     for variable in variables:
         lines.append(f"variable {variable.name} {{")
         lines.append(f"  type discrete [ {len(variable.states)} ] {{ {', '.join(variable.states)} }};")

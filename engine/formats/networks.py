@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
 from bs4.dammit import EncodingDetector
 
+from engine.errors import InvalidInput
 from engine.formats import bif, dne, dot, dsc, net, network_json, uai, xdsl, xmlbif
 from engine.formats.network_file import NetworkFile
-from engine.formats.text import decoded, unpacked, unreadable
+from engine.formats.text import ambiguous, decoded, unpacked, unreadable
+from engine.network import Network
 
 # A reader gets the file if its SIGNATURE stands first, after any comments.
 READERS = (network_json, xdsl, xmlbif, uai, dne, dsc, net, bif)
@@ -26,7 +29,9 @@ FORMATS = "JSON, BIF, XMLBIF, XDSL, NET, DNE, DSC or UAI, gzipped or not"
 _COMMENTS = re.compile(r"(?:\s++|(?://|[%#])[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 
 
-def read_network(content: bytes, encoding: str | None = None) -> NetworkFile:
+def read_network(
+    content: bytes, encoding: str | None = None, fastest_parent: str | None = None
+) -> NetworkFile:
     content = unpacked(content)
     text, notes = decoded(content, encoding, EncodingDetector.find_declared_encoding(content[:200]))
     if "\r" in text:
@@ -36,5 +41,21 @@ def read_network(content: bytes, encoding: str | None = None) -> NetworkFile:
         if comments and reader.SIGNATURE.match(text, comments.end()):
             with np.errstate(all="ignore"):  # what overflows is refused as a row that does not sum to one
                 file: NetworkFile = reader.read(text)
-            return file._replace(notes=[*notes, *file.notes])
+            network = _in_order(file.network, reader, text, fastest_parent)
+            return NetworkFile(file.name, network, [*notes, *file.notes])
     raise unreadable(f"The file is not a network in a known format. Send {FORMATS}.")
+
+
+def _in_order(network: Network, reader: ModuleType, text: str, fastest_parent: str | None) -> Network:
+    """pyAgrum reads and writes XDSL and UAI against their specifications, with the first parent changing fastest."""
+    if fastest_parent and reader not in (xdsl, uai):
+        raise InvalidInput('"fastest_parent" is only for XDSL and UAI files. Leave it out.')
+    if fastest_parent == "first":
+        return Network(network.domain, [parents[::-1] for parents in network.parents], network.tables)
+    in_doubt = not fastest_parent and reader in (xdsl, uai) and max(map(len, network.parents)) > 1
+    if in_doubt and reader.BY_AGRUM.search(text):
+        raise ambiguous(
+            'pyAgrum seems to have written this file, and its tables may be in either order. Set "fastest_parent" '
+            'to "first" for a network that was built there, or to "last" for one that it loaded from this format.'
+        )
+    return network

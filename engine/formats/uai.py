@@ -1,6 +1,7 @@
 """The format of the UAI inference competitions. It has no names: variables and states are numbered from 0."""
 
 import re
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 
@@ -10,6 +11,9 @@ from engine.formats.network_file import NetworkFile, written_rows
 from engine.formats.text import unreadable
 
 SIGNATURE = re.compile(r"(?:BAYES|MARKOV)\s", re.IGNORECASE)
+BY_AGRUM = re.compile(r"\n1 [0-9]+   # ")  # how it names a variable without parents
+
+_EXPONENT = re.compile(r"[0-9.]++e-[0-9]+")
 
 
 class _Words:
@@ -71,5 +75,14 @@ def write(file: NetworkFile) -> bytes:
     lines = ["BAYES", count, " ".join(map(str, network.domain.sizes)), count]
     lines += [" ".join(map(str, [len(own) + 1, *own, child])) for child, own in enumerate(network.parents)]
     for table in network.tables:
-        lines += ["", str(table.size), *written_rows(table)]
+        lines += [
+            "",
+            str(table.size),
+            *(_EXPONENT.sub(_in_full, row) if "e" in row else row for row in written_rows(table)),
+        ]
     return "\n".join([*lines, ""]).encode()
+
+
+def _in_full(number: re.Match[str]) -> str:
+    """Not every reader knows exponents."""
+    return f"{Decimal(number[0]):f}"

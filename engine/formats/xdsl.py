@@ -26,6 +26,7 @@ from engine.formats.text import unreadable
 from engine.network import normalised_rows
 
 SIGNATURE = re.compile(r"(?=<).*?<smile[\s>]", re.DOTALL)
+BY_AGRUM = re.compile(r'app="aGrUM')
 
 _KINDS = {"equation": "continuous", "mau": "utility", "noisyadder": "noisy-adder"}
 _HALF_WIDTH, _HALF_HEIGHT = 40, 20

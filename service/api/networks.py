@@ -28,6 +28,13 @@ class NetworkArguments(StrictSchema):
             raise ValidationError('Give "format" or "variable", not both.')
 
 
+class NetworkUploadArguments(UploadArguments):
+    fastest_parent = fields.String(
+        validate=Choice(["first", "last"]),
+        metadata=about("Of the tables in an XDSL or UAI file from pyAgrum."),
+    )
+
+
 class VariableOutline(Variable):
     label = fields.String()
     position = fields.List(fields.Float(), metadata=about("x and y, as in the file."))
@@ -81,7 +88,7 @@ def get(arguments: dict[str, Any], id: str) -> Response:
 
 
 blueprint = Blueprint("networks", __name__, url_prefix="/v1/networks", description="Bayesian networks.")
-records.add_upload(blueprint, Collection.NETWORKS, UploadArguments, Network, FORMATS)
+records.add_upload(blueprint, Collection.NETWORKS, NetworkUploadArguments, Network, FORMATS)
 records.add_list(blueprint, Collection.NETWORKS, NetworkSummary)
 blueprint.add_view(
     "GET", "/<id>", get, "Describe or export a network.", {200: Network}, query=NetworkArguments

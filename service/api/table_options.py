@@ -85,7 +85,7 @@ class DeriveRequest(_TableOptions):
 class DatasetArguments(UploadArguments, _TableOptions):
     separator = fields.String(
         validate=Regexp(
-            rf"(?:[\t !#-/:-@\[-`{{-~]|{'|'.join(NAMED_SEPARATORS)})$",
+            rf"(?:[\t !#-/:-@\[-`{{-~]|{'|'.join(NAMED_SEPARATORS)})(?![\s\S])",
             error=f"Must be one punctuation mark, or one of {listed(NAMED_SEPARATORS)}.",
         )
     )

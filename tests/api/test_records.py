@@ -22,7 +22,7 @@ def test_a_dataset_is_the_body_or_a_multipart_file(api, body):
     dataset = response.json()
     assert (response.status_code, dataset["name"], dataset["rows"]) == (201, "chain", 200)
     assert dataset["variables"] == [
-        {"name": name, "states": ["false", "true"], "missing": 0} for name in "ABC"
+        {"name": name, "states": ["false", "true"], "counts": [100, 100], "missing": 0} for name in "ABC"
     ]
     assert api.get(response.headers["Location"]).json() == dataset
 

@@ -10,6 +10,7 @@ import pyagrum
 import pytest
 from pgmpy import readwrite
 
+from engine.errors import InvalidInput
 from engine.formats.network_file import NetworkFile
 from engine.formats.networks import WRITERS, read_network
 from tests.support.networks import document_of, from_document
@@ -80,14 +81,15 @@ def agrum_joint(path):
 
 
 def pgmpy_joint(path):
-    reader = {
-        ".bif": readwrite.BIFReader,
-        ".bifxml": readwrite.XMLBIFReader,
-        ".xdsl": readwrite.XDSLReader,
-        ".net": readwrite.NETReader,
-        ".uai": readwrite.UAIReader,
-    }[path.suffix]
-    return joint((cpd.values.shape, cpd.values) for cpd in reader(str(path)).get_model().get_cpds())
+    reader = {".bif": "BIF", ".bifxml": "XMLBIF", ".xdsl": "XDSL", ".net": "NET"}[path.suffix]
+    model = getattr(readwrite, f"{reader}Reader")(str(path)).get_model()
+    return joint((cpd.values.shape, cpd.values) for cpd in model.get_cpds())
+
+
+def pgmpy_factor_joint(path):
+    """pgmpy follows UAI's layout only under the header MARKOV, which takes the same tables as plain factors."""
+    model = readwrite.UAIReader(string=path.read_text().replace("BAYES", "MARKOV")).get_model()
+    return joint((factor.values.shape, factor.values) for factor in model.get_factors())
 
 
 def bnlearn_joint(path):
@@ -106,7 +108,9 @@ def bnlearn_joint(path):
 @pytest.mark.parametrize(
     ("their_joint", "file_format"),
     [
-        *product([agrum_joint, pgmpy_joint], ["bif", "xmlbif", "xdsl", "net", "uai"]),
+        *product([agrum_joint, pgmpy_joint], ["bif", "xmlbif", "net"]),
+        (pgmpy_joint, "xdsl"),
+        (pgmpy_factor_joint, "uai"),
         *product([bnlearn_joint], ["bif", "net"]),
     ],
 )
@@ -122,10 +126,16 @@ def test_what_pyagrum_writes_is_read(tmp_path, suffix):
     network, path = from_document(document(PLAIN)), tmp_path / "network.bif"
     path.write_bytes(exported(network, "bif"))
     pyagrum.saveBN(pyagrum.loadBN(str(path)), str(path := path.with_suffix(f".{suffix}")), True)
-    assert our_joint(read_network(path.read_bytes()).network) == pytest.approx(our_joint(network), abs=1e-5)
+    options = {}
+    if suffix in ("xdsl", "uai"):
+        with pytest.raises(InvalidInput, match='pyAgrum seems.*"fastest_parent"'):
+            read_network(path.read_bytes())
+        options = {"fastest_parent": "first"}
+    found = read_network(path.read_bytes(), **options).network
+    assert our_joint(found) == pytest.approx(our_joint(network), abs=1e-5)
 
 
-@pytest.mark.parametrize("kind", ["BIF", "XMLBIF", "NET", "XDSL", "UAI"])
+@pytest.mark.parametrize("kind", ["BIF", "XMLBIF", "NET", "XDSL"])
 def test_what_pgmpy_writes_is_read(tmp_path, kind):
     network, path = from_document(document(PLAIN)), tmp_path / "network"
     model = readwrite.BIFReader(string=exported(network, "bif").decode()).get_model()

@@ -1,67 +1,148 @@
+"""From a file to its rows and columns."""
+
 import gzip
+import json
+from datetime import date
 
 import pytest
 
-from engine import limits
-from engine.errors import InvalidInput, TooLarge
-from engine.formats import delimited
+from engine.errors import InvalidInput
 from engine.formats.stored import pack_dataset, unpack_dataset
-from engine.formats.tables import read_dataset
+from engine.formats.tables import delimited, read_dataset
+from tests.support.tables import contents, decoded, parquet, workbook
 
-CLEAN = "size,colour\n10,red\n9,None\n10,red\n"
+NAMES = ["size", "colour", "weight", "seen"]
+ROWS = [
+    [10, "café", 1.125, date(2024, 1, 31)],
+    [9, "None", 2.5, date(2024, 2, 1)],
+    [10, "café", 1234.5, date(2024, 3, 2)],
+    [9, None, 2.5, date(2024, 2, 1)],
+]
+EXPECTED = {
+    "size": ["10", "9", "10", "9"],
+    "colour": ["café", "None", "café", None],
+    "weight": ["<2", "2 to <600", ">=600", "2 to <600"],
+    "seen": ["<2024-02-01", "2024-02-01 to <2024-03-01", ">=2024-03-01", "2024-02-01 to <2024-03-01"],
+}
+LINES = [",".join("" if cell is None else str(cell) for cell in row) for row in [NAMES, *ROWS]]
+CLEAN = "\n".join(LINES) + "\n"
+RECORDS = [dict(zip(NAMES, row)) for row in ROWS]
+COLUMNS = dict(zip(NAMES, map(list, zip(*ROWS))))
+FROM_R = [[f'"{name}"' for name in NAMES]] + [
+    [f'"{at}"', str(size), f'"{colour}"' if colour else "NA", str(weight), str(seen)]
+    for at, (size, colour, weight, seen) in enumerate(ROWS, 1)
+]
 
 
-def contents(content, **options):
-    dataset, _ = read_dataset(content, **options)
-    return {c.name: [c.states[code] if code >= 0 else None for code in c.codes()] for c in dataset.variables}
+def as_json(document):
+    return json.dumps(document, default=str)
+
+
+SAVED = {
+    "clean": CLEAN,
+    **{f"separated by {mark!r}": CLEAN.replace(",", mark) for mark in ("\t", ";", "|", " , ", ", ")},
+    "aligned": CLEAN.replace(",,", ",NA,").replace(",", "   ").replace("\n9", "\n 9"),
+    "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";") + "  \n",
+    "title": f"Results, spring\n\n{CLEAN}",
+    "padded title": f"Results,,,\n,,,\n{CLEAN}",
+    "details": f"Lab,North,B\nDay,3\n\n{CLEAN}",
+    "comments": f"# made by hand, on Monday, at ten\n# second\n{CLEAN}".replace("ten", "ten, I think, or so"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
+    "empty line at the end": CLEAN + "\r\n",
+    "footnote": CLEAN + "\nSource: the lab\n",
+    "total": CLEAN + "Total,,1240.625,\n",
+    "offset": "".join(f",{line},\n" for line in [",,,", *LINES]),
+    "separator after each row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "separator after the header": CLEAN.replace("\n", ",\n", 1),
+    "write.csv": '"",' + "\n".join(map(",".join, FROM_R)),
+    "write.table": "\n".join(map(" ".join, FROM_R)),
+    "write.table with tabs": "\n".join(map("\t".join, FROM_R)),
+    "1 beside 1.0": CLEAN.replace("10,", "10.0,", 1),
+    "padded quotes": CLEAN.replace(",café", ', "café" ', 1),
+    "upper case": CLEAN.replace("café", "CAFÉ", 1),
+    "separate accent": CLEAN.replace("é", "e\u0301\u00a0", 1),
+    "dates": CLEAN.replace("2024-01-31", "31/01/2024").replace("2024-02-01", "1/2/24").replace("2024-03-02", "2 Mar 2024"),
+    "xlsx": workbook(data=[NAMES, *ROWS]),
+    "xlsx with remarks": workbook(about=[["Made"], ["by hand"]], data=[["Title"], [], *([None, *row] for row in [NAMES, *ROWS])]),
+    "Parquet": parquet(COLUMNS),
+    "JSON rows": as_json(RECORDS),
+    "JSON with NaN": as_json(RECORDS).replace("null", "NaN"),
+    "JSON without a key": as_json(RECORDS).replace('"colour": null,', ""),
+    "JSON lines": "\n".join(map(as_json, RECORDS)),
+    "JSON, wrapped": as_json({"count": 4, "rows": RECORDS}),
+    "JSON, only wrapped": as_json({"rows": RECORDS}),
+    "JSON lists": as_json([NAMES, *ROWS]),
+    "JSON, split": as_json({"columns": NAMES, "index": [0, 1, 2, 3], "data": ROWS}),
+    "JSON columns": as_json(COLUMNS),
+    "JSON columns by row": as_json({name: dict(enumerate(cells)) for name, cells in COLUMNS.items()}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(how):
+    assert contents(SAVED[how]) == EXPECTED
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "complaint", "options"),
     [
-        CLEAN.encode(),
-        CLEAN.replace(",", "\t").encode(),
-        CLEAN.replace(",", ";").encode(),
-        CLEAN.replace(",", " , ").encode(),
-        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace("\n", "\r").encode(),
-        CLEAN.replace("10", "10.0", 1).encode(),
-        CLEAN.replace("red", '"red"').rstrip().encode(),
-        ("\n" + CLEAN.replace("\n", "\n\n") + ",\n").encode(),
-        gzip.compress(CLEAN.encode()),
-        ("sep=;\n" + CLEAN.replace(",", ";") + "  \n").encode(),
-        CLEAN.replace(",red", ', "red"', 1).encode(),
-        (CLEAN.replace("red", "RED", 1)).encode(),
+        ("\n".join(LINES[1:]), '"header" to 0', {"header": 0}),
+        (f"Size,,Other,More\n{CLEAN}", '"header" to 1 or 2', {"header": 2}),
+        (
+            CLEAN.replace("\n", "\n,,kg,\n", 1),
+            'Row 1 has "kg" in column "weight".*"skip_rows"',
+            {"skip_rows": [1]},
+        ),
+        (CLEAN.encode("utf-16-le"), '"encoding"', {"encoding": "utf-16-le"}),
+        (CLEAN.replace(",", "~"), None, {"separator": "~"}),
+        (workbook(old=[NAMES, ROWS[0]], new=[NAMES, *ROWS]), '"old" and "new".*"sheet"', {"sheet": "new"}),
     ],
+    ids=lambda value: "" if isinstance(value, str | bytes) else None,
 )
-def test_a_table_reads_the_same_however_it_was_saved(content):
-    assert contents(content) == {"size": ["10", "9", "10"], "colour": ["red", "None", "red"]}
-
-
-def test_numeric_states_are_in_numeric_order():
-    assert read_dataset(CLEAN.encode())[0].domain.states == [["9", "10"], ["None", "red"]]
+def test_an_unclear_file_names_the_option_that_settles_it(content, complaint, options):
+    if complaint:
+        with pytest.raises(InvalidInput, match=complaint):
+            contents(content)
+    assert list(contents(content, **options).values()) == list(EXPECTED.values())
 
 
 def test_quoted_cells_may_hold_separators_and_line_breaks():
-    assert contents(b'"a,b",c\n"x,\ny","say ""hi"""\n') == {"a,b": ["x,\ny"], "c": ['say "hi"']}
+    found = contents(b'"a,b",c\r\n"x,\r\n\r\ny","say ""hi"""\r\n"z;,",\r\n')
+    assert found == {"a,b": ["x,\n\ny", "z;,"], "c": ['say "hi"', None]}
 
 
-def test_marks_for_missing_values_are_no_states():
-    dataset, notes = read_dataset(b"A,B,n\nx,1,5\n?,1,2\nNA,1,1\n,1,4\n", "n")
-    assert dataset.domain.states[0] == ["x"]
-    assert (dataset.observations, dataset.missing(dataset.variables[0])) == (12, 7)
-    assert 'Column "A" has missing values, written as "", "?" and "NA".' in notes
+def test_a_quote_inside_a_bare_cell_is_text():
+    assert contents('disk,n\n5" wide,1\n3" wide,2\n')["disk"] == ['5" wide', '3" wide']
 
 
-@pytest.mark.parametrize("cells", ["1.5 nan 2.5", "1,5 2,5 3", "1.5 2.5 <0.1 #DIV/0!"])
-def test_measurements_never_become_states(cells):
-    dataset, _ = read_dataset(("A;B\n" + "".join(f"x;{cell}\n" for cell in cells.split())).encode())
-    assert "measurements" in dataset.columns[1].set_aside
+def test_one_column_may_have_decimal_commas():
+    assert contents("x\n1,5\n2,5\n") == {"x": ["<2", ">=2"]}
 
 
-def test_words_merge_across_case_and_short_codes_do_not():
-    found = contents(b"A,B,C\nTRUE,AA,NULL\nTrue,Aa,n/a\nTrue,aa,Na\n")
-    assert found == {"A": ["True"] * 3, "B": ["AA", "Aa", "aa"], "C": [None, None, "Na"]}
+def test_cells_merged_down_a_column_share_their_value():
+    content = workbook(
+        lambda sheet: sheet.merge_range(1, 0, 2, 0, "x"), s=[["A", "B"], [None, True], [None, False]]
+    )
+    assert contents(content) == {"A": ["x", "x"], "B": ["true", "false"]}
+
+
+def test_a_state_called_total_is_no_total():
+    assert contents("A,B\nPartial,1\nNone,2\nTotal,2\n")["A"] == ["Partial", "None", "Total"]
+    assert read_dataset(b"A,n\nx,5\ny,7\nTotal,12\n", "n", skip_rows=[])[0].observations == 24
+
+
+def test_row_names_do_not_shift_the_numbers_of_experiments():
+    record = read_dataset(b'"",A,B,set\n1,x,y,2\n', intervention_column="set")[0].intervention_record
+    assert record.variables_of_value == [["B"]]
 
 
 def test_a_column_that_looks_like_counts_is_pointed_out():
@@ -69,55 +150,62 @@ def test_a_column_that_looks_like_counts_is_pointed_out():
 
 
 def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
-    dataset, _ = read_dataset(b'=A,B\n+,"x,y"\n-1.50,\n-2+3,@b\n')
-    assert delimited.write(dataset.columns) == b"""'=A,B\n+,"x,y"\n-1.50,\n'-2+3,'@b\n"""
-
-
-def test_identifiers_and_measurements_are_set_aside_with_a_note_and_kept():
-    content = "id,weight,year,kind\n" + "".join(f"p{i},{i}.50,{1900 + i}, k{i % 2}\n" for i in range(30))
-    dataset, notes = read_dataset(content.encode())
-    assert dataset.domain.names == ["kind"]
-    assert [note.split('"')[1] for note in notes if "set aside" in note] == ["id", "weight", "year"]
-    stored = unpack_dataset(pack_dataset(dataset))
-    assert [column.values[column.cells[7]] for column in stored.columns] == ["p7", "7.50", "1907", " k1"]
+    dataset, _ = read_dataset(b'=A,B\n+,"x,y"\n-1.50,\n-2+3,@b\n\t=1,-x\n')
+    content = delimited.write(unpack_dataset(pack_dataset(dataset)).columns)
+    assert content == b"""'=A,B\n+,"x,y"\n-1.50,\n'-2+3,'@b\n'\t=1,'-x\n"""
+    assert contents(content) == decoded(dataset)
 
 
 @pytest.mark.parametrize(
-    ("content", "count_column", "complaint"),
+    ("content", "options", "complaint"),
     [
-        (b"", None, "empty"),
-        (b"A,B\n", None, "no rows"),
-        (b"A,A\n1,2\n", None, 'names "A" twice'),
-        (b"A,B\n1,2\n3\n", None, "Line 3 has 1 cell"),
-        (b"A,B\n1,2\n3,4,5\n", None, "Line 3 has 3 cell"),
-        (b'A,B\n1,2\n"3,4\n5,6\n', None, "Line 3 cannot be read"),
-        (b"A,B\n1,caf\xe9\n", None, "Line 2 is not UTF-8"),
-        (b"A,B\n1,2\n".decode().encode("utf-16-le"), None, "UTF-16"),
-        (gzip.compress(b"A,B\n1,2\n")[:-6], None, "gzip file is damaged"),
-        (b"A\n0.5\n1.5\n", None, "No column can be used"),
-        (b"A,count\nx,2\n", "cuont", 'Did you mean "count"'),
-        (b"A,n\nx,2\ny,1.5\n", "n", 'Row 2 has the count "1.5"'),
-        (b"A,n\nx,-1\n", "n", 'Row 1 has the count "-1"'),
-        (b"A;n\nx;1.000\ny;7\n", "n", "separator between thousands"),
-        (b"A,n\nx,5\ny,7\nTotal,12\n", "n", "total of the others"),
-        (b"A B C\n1 2 1\n", None, "separated by spaces"),
-        (b"yes,no\nno,no\nyes,yes\n", None, "Add a header"),
-        (b"A,n\nx,0\n", "n", "Every count is 0"),
+        (b"", {}, "empty"),
+        (b"A,B\n", {}, "no rows"),
+        (b"A,B\n,\n", {}, "no rows"),
+        (b"A,A\n1,2\n", {}, 'names "A" twice'),
+        (b"A,B\n1,2\n3\n", {}, "Line 3 has 1 cell"),
+        (b'A,B,C\n\n1,"2,",\n\n3,4\n5,6,7\n', {}, "Line 5 has 2 cell"),
+        (b"A,B\n1,2\n3,4,5\n", {}, "Line 3 has 3 cell"),
+        (b'A,B\n1,2\n"3,4\n5,6\n', {}, "Line 3 cannot be read"),
+        (b"A,B\n1,caf\xe9\n", {"encoding": "utf-8"}, "not text in utf-8"),
+        (b"A,B\n1,2\n", {"encoding": "rot13"}, "no encoding"),
+        (gzip.compress(b"A,B\n1,2\n")[:-6], {}, "gzip file is damaged"),
+        (SAVED["xlsx"][:-50], {}, "is damaged"),
+        (SAVED["Parquet"][:-50], {}, "is damaged"),
+        (SAVED["xlsx"], {"sheet": "date"}, 'Did you mean "data"'),
+        (b'[{"A": 1},]', {}, "not valid JSON"),
+        (b'{"A": [1], "B": [1, 2]}', {}, "equally long"),
+        (b"A\n?\n", {}, "No column can be used"),
+        (b"A,count\nx,2\n", {"count_column": "cuont"}, 'Did you mean "count"'),
+        (b"A,B\nx,2\n", {"columns": {"a": {}}}, 'Did you mean "A"'),
+        (b"A,n\nx,2\ny,1.5\n", {"count_column": "n"}, 'Row 2 has "1.5" in column "n". A count'),
+        (b"A,n\nx,-1\n", {"count_column": "n"}, 'Row 1 has "-1"'),
+        (b"A,n\nx,1.000\ny,7\n", {"count_column": "n"}, 'thousands. Set "decimal"'),
+        (b"A,n\nx,0\n", {"count_column": "n"}, "Every count is 0"),
+        (b"yes,no\nno,no\nyes,yes\n", {}, "look like a row of data"),
+        (b"A,B\nx,y\nA,B\nx,z\n", {}, "rows that repeat it"),
+        (b"A,B\nx,y\n", {"skip_rows": [2]}, "from 1 to 1"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_bad_table_is_refused_with_the_cause(content, options, complaint):
+    with pytest.raises(InvalidInput, match=complaint):
+        read_dataset(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "variables", "binned", "set_aside"),
+    [
+        ("titanic.csv", 891, 8, 2, ["PassengerId", "Name", "Ticket", "Cabin"]),
+        ("hepatitis.csv", 155, 20, 6, []),
+        ("zoo.csv", 101, 17, 0, ["animal"]),
+        ("sachs_observational_continuous_bom.csv", 853, 11, 11, []),
+        ("house_votes.csv", 435, 17, 0, []),
+        ("mushroom.csv", 8124, 23, 0, []),
     ],
 )
-def test_a_bad_table_is_refused_with_the_cause(content, count_column, complaint):
-    with pytest.raises(InvalidInput, match=complaint):
-        read_dataset(content, count_column)
-
-
-@pytest.mark.parametrize(("limit", "value"), [("ROWS", 2), ("VARIABLES", 1), ("UNPACKED_BYTES", 10)])
-def test_a_table_past_a_limit_is_refused(monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(TooLarge):
-        read_dataset(gzip.compress(CLEAN.encode()))
-
-
-def test_empty_lines_do_not_hide_rows_past_the_limit(monkeypatch):
-    monkeypatch.setattr(limits, "ROWS", 3)
-    with pytest.raises(TooLarge):
-        read_dataset(b"A,B\n\n\n\n\n\n1,2\n")
+def test_real_tables_have_their_known_shape(corpus, name, rows, variables, binned, set_aside):
+    dataset, _ = read_dataset((corpus / "data" / name).read_bytes())
+    assert (dataset.observations, len(dataset.variables)) == (rows, variables)
+    assert sum(column.cuts is not None for column in dataset.variables) == binned
+    assert [column.name for column in dataset.columns if column.set_aside] == set_aside

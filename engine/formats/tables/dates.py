@@ -61,7 +61,7 @@ def date_readings(texts: pl.Series) -> FloatMatrix:
         np.where(month_first, month_then_day, day_then_month),
         np.where(settled, day_then_month, month_then_day),
     ]
-    return np.add(np.column_stack(readings), np.nansum(clock, axis=0)[:, None], dtype=np.float64)
+    return np.asarray(np.column_stack(readings) + np.nansum(clock, axis=0)[:, None])
 
 
 def _midnight(year: FloatArray, month: FloatArray, day: FloatArray) -> FloatArray:
