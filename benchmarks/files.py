@@ -78,9 +78,9 @@ def _large_table():
             "alarm": frame.write_csv().encode(),
             "with gaps, CRLF": with_gaps.write_csv(line_terminator="\r\n").encode(),
         }.items():
-            theirs = _least_seconds(in_polars, content, pause=1)
+            theirs = _least_seconds(in_polars, content)
             stored = _least_seconds(lambda own: records.create("benchmark", _stored_dataset(own)), content)
-            sent = _least_seconds(api.upload, "datasets", content, pause=2)
+            sent = _least_seconds(lambda own: api.upload("datasets", io.BytesIO(own)), content, pause=1)
             table.row(label, len(content) / 1e6, theirs, stored, stored / theirs, sent, sent / theirs)
 
 

@@ -91,7 +91,11 @@ class Dataset:
 
     def state_counts(self, column: Column) -> list[int]:
         """How many observations have each state."""
-        of_value = np.bincount(column.cells, self.counts, len(column.state_of_value))
+        values = range(len(column.state_of_value))
+        if self.counts is None and len(values) <= 8:  # several times as fast, since bincount widens its input
+            of_value = np.array([np.count_nonzero(column.cells == value) for value in values])
+        else:
+            of_value = np.bincount(column.cells, self.counts, len(values))
         known = column.state_of_value >= 0
         return list(map(int, np.bincount(column.state_of_value[known], of_value[known], len(column.states))))
 

@@ -12,7 +12,7 @@ import orjson
 
 from engine import limits
 from engine.domain import Domain, Traits
-from engine.errors import BayesdError, listed
+from engine.errors import InvalidInput, listed
 
 PROPERTY = "bayesd"
 
@@ -117,7 +117,7 @@ def restored(domain: Domain, originals: Sequence[str | None]) -> tuple[Domain, l
 def _original(
     text: str, name: str, states: Sequence[str], traits: Traits
 ) -> tuple[str, Sequence[str], Traits] | None:
-    with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, BayesdError):
+    with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, InvalidInput):
         *written, entry = orjson.loads(unquote(text))
         real, real_states = Traits.of(entry)._replace(position=traits.position), list(entry["states"])
         texts = [entry["name"], "" if real.label is None else real.label, *real_states]

@@ -9,6 +9,7 @@ from bs4.dammit import EncodingDetector
 
 from engine.errors import InvalidInput
 from engine.formats import bif, dne, dot, dsc, net, network_json, uai, xdsl, xmlbif
+from engine.formats.garbage import without_collecting
 from engine.formats.network_file import NetworkFile
 from engine.formats.text import ambiguous, decoded, unpacked, unreadable
 from engine.network import Network
@@ -29,6 +30,7 @@ FORMATS = "JSON, BIF, XMLBIF, XDSL, NET, DNE, DSC or UAI, gzipped or not"
 _COMMENTS = re.compile(r"(?:\s++|(?://|[%#])[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 
 
+@without_collecting()
 def read_network(
     content: bytes, encoding: str | None = None, fastest_parent: str | None = None
 ) -> NetworkFile:

@@ -1,8 +1,10 @@
 """From uploaded bytes to text."""
 
 import codecs
+import contextlib
 import gzip
 import io
+import re
 import zlib
 
 from bs4.dammit import UnicodeDammit
@@ -42,19 +44,20 @@ def unpacked(content: bytes) -> bytes:
         raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
 
 
-def codec_name(encoding: str) -> str:
-    try:
+def _codec(encoding: str) -> str:
+    """Python's codecs for escapes could make characters that no text holds."""
+    with contextlib.suppress(LookupError, ValueError):
         b"\n\0\0\0".decode(encoding, "ignore")
-    except (LookupError, ValueError):
-        raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".') from None
-    return codecs.lookup(encoding).name
+        if not re.search("escape|utf-7|punycode", name := codecs.lookup(encoding).name):
+            return name
+    raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".')
 
 
 def decoded(
     content: bytes, encoding: str | None = None, declared: str | None = None
 ) -> tuple[str, list[str]]:
     """The text, and a note if it was not UTF-8. The user states the `encoding`; the file may have `declared` one."""
-    stated = [codec_name(encoding)] if encoding else []
+    stated = [_codec(encoding)] if encoding else []
     found = UnicodeDammit(content, stated, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
     text, used = found.unicode_markup or "", found.original_encoding
     if content and (found.contains_replacement_characters or "\0" in text or stated not in ([], [used])):
@@ -68,3 +71,11 @@ def decoded(
         )
     note = f'The text was read as {used}. If its letters look wrong, name its "encoding".'
     return text, [] if stated or used == "utf-8" else [note]
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """`decoded`, for a reader of bytes. Large tables are mostly ASCII, and are then spared two copies."""
+    if not encoding and content.isascii() and b"\0" not in content and content[:100].strip():
+        return content, []
+    text, notes = decoded(content, encoding)
+    return text.encode(), notes

@@ -49,7 +49,7 @@ def add_upload(
 ) -> None:
     def upload(arguments: dict[str, Any]) -> Response:
         request.max_content_length = limits.UPLOAD_BYTES
-        with tempfile.SpooledTemporaryFile(COPY_BYTES) as body:
+        with tempfile.TemporaryFile() as body:
             while chunk := request.stream.read(COPY_BYTES):
                 body.write(chunk)
                 time.sleep(0)  # a fast sender never makes gevent wait, and so would hold its loop

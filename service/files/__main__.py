@@ -1,8 +1,11 @@
-"""A process that does file tasks until its input closes. Each message is a line of JSON and then a body."""
+"""A process that does file tasks until its input closes. A request is a line of JSON; a reply adds a body."""
 
+import faulthandler
 import logging
 import os
+import resource
 import signal
+import socket
 import sys
 from typing import NoReturn
 
@@ -14,6 +17,8 @@ from service.files.tasks import TASKS
 from service.problems import Problem
 from workers.store import Store
 
+RETIRE_AFTER_GROWTH = 3  # of its memory, which a process keeps once it has read a large file
+
 
 def _out_of_time(*_: object) -> NoReturn:
     raise TooLarge(
@@ -21,23 +26,40 @@ def _out_of_time(*_: object) -> NoReturn:
     )
 
 
+def _received(files: socket.socket) -> bytes:
+    _, (descriptor,), _, _ = socket.recv_fds(files, 1, 1)
+    with os.fdopen(descriptor, "rb") as file:
+        file.seek(0)
+        return file.read()
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def main() -> None:
     logging.basicConfig(format="file process: %(levelname)s %(message)s")
     store = Store.at(os.environ["BAYESD_REDIS_URL"])
     signal.signal(signal.SIGALRM, _out_of_time)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    files = socket.socket(fileno=int(sys.argv[1]))
+    files.setblocking(True)
+    most_memory = RETIRE_AFTER_GROWTH * _peak_memory()
     for line in requests:
-        request = orjson.loads(line)
-        problem, body = None, requests.read(request["bytes"])
-        if len(body) < request["bytes"]:  # the API died part-way, and half a table must not be stored
-            return
+        request, problem = orjson.loads(line), None
         try:
             signal.alarm(limits.FILE_SECONDS)
+            faulthandler.dump_traceback_later(
+                limits.FILE_SECONDS + 10, exit=True
+            )  # native code ignores the alarm
+            body = _received(files) if request["has_body"] else b""
             body = TASKS[request["task"]](store, request["owner"], body, **request["options"])
         except Exception as error:
             problem, body = Problem.of(error).args, b""
         signal.alarm(0)
-        replies.write(orjson.dumps({"problem": problem, "bytes": len(body)}) + b"\n" + body)
+        faulthandler.cancel_dump_traceback_later()
+        header = {"problem": problem, "bytes": len(body), "reusable": _peak_memory() < most_memory}
+        replies.writelines([orjson.dumps(header), b"\n", body])
         replies.flush()
 
 

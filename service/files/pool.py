@@ -1,10 +1,12 @@
 """The API's end of the file processes. Under gevent, waiting on their pipes lets other requests run."""
 
+import contextlib
 import os
 import queue
-import shutil
+import socket
 import subprocess
 import sys
+from subprocess import PIPE
 from typing import IO, Any
 
 import orjson
@@ -12,55 +14,59 @@ import orjson
 from service.problems import Problem
 
 PROCESSES = 2
-RETIRE_AFTER_BYTES = 32 * 2**20  # a process that has read a large file keeps the memory
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.files, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, "-P", "-m", "service.files", str(theirs.fileno())]
+            self.child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, pass_fds=[theirs.fileno()])
+
+    def exchange(self, request: dict[str, Any], body: IO[bytes] | None) -> tuple[Any, bytes]:
+        """The body is handed over as an open file: through a pipe, a large one would take as long as its reading."""
+        assert self.child.stdin
+        assert self.child.stdout
+        with contextlib.suppress(ConnectionError, orjson.JSONDecodeError):
+            if body:
+                socket.send_fds(self.files, [b"."], [body.fileno()])
+            self.child.stdin.write(orjson.dumps(request | {"has_body": bool(body)}) + b"\n")
+            self.child.stdin.flush()
+            header = orjson.loads(self.child.stdout.readline())
+            if len(reply := self.child.stdout.read(header["bytes"])) == header["bytes"]:
+                return header, reply
+        raise Problem(
+            503, "out_of_memory", "The process handling the file died, most likely for want of memory."
+        )
+
+    def end(self) -> None:
+        self.child.kill()
+        self.child.wait()
+        self.files.close()
 
 
 class FilePool:
     def __init__(self) -> None:
-        self._idle: queue.LifoQueue[subprocess.Popen[bytes] | None] = queue.LifoQueue()
+        self._idle: queue.LifoQueue[_Process | None] = queue.LifoQueue()
         for _ in range(PROCESSES - 1):
             self._idle.put(None)  # started when first needed
-        self._idle.put(_start())
+        self._idle.put(_Process())
 
     def run(self, task: str, owner: str, body: IO[bytes], **options: Any) -> bytes:
         size = body.seek(0, os.SEEK_END)
         body.seek(0)
         process, reusable = self._idle.get(), False
         try:
-            if process is None or process.poll() is not None:
-                process = _start()
-            request = {"task": task, "owner": owner, "options": options, "bytes": size}
-            problem, reply = _exchange(process, request, body)
-            reusable = max(size, len(reply)) < RETIRE_AFTER_BYTES
+            if process is None or process.child.poll() is not None:
+                process = _Process()
+            request = {"task": task, "owner": owner, "options": options}
+            header, reply = process.exchange(request, body if size else None)
+            reusable = header["reusable"]
         finally:
             if process and not reusable:
-                process.kill()
-                process.wait()
-                process = _start()
+                process.end()
+                process = _Process()
             self._idle.put(process)
-        if problem:
-            raise Problem(*problem)
+        if header["problem"]:
+            raise Problem(*header["problem"])
         return reply
-
-
-def _start() -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-P", "-m", "service.files"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-
-def _exchange(
-    process: "subprocess.Popen[bytes]", request: dict[str, Any], body: IO[bytes]
-) -> tuple[Any, bytes]:
-    assert process.stdin
-    assert process.stdout
-    try:
-        process.stdin.write(orjson.dumps(request) + b"\n")
-        shutil.copyfileobj(body, process.stdin)
-        process.stdin.flush()
-        header = orjson.loads(process.stdout.readline())
-        reply = process.stdout.read(header["bytes"])
-        if len(reply) == header["bytes"]:
-            return header["problem"], reply
-    except (BrokenPipeError, orjson.JSONDecodeError):
-        pass
-    raise Problem(503, "out_of_memory", "The process handling the file died, most likely for want of memory.")

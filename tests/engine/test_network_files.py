@@ -153,7 +153,7 @@ def test_every_format_gives_the_same_network(file_format, encode):
         ("xdsl", "</nodes>", '<equation id="E"/></nodes>', 'continuous node "E"'),
         ("xdsl", "</nodes>", "</nodes><dynamic/>", "Line 14: A network of time slices"),
         ("xdsl", "</nodes>", "", "Line 17: The XML is broken"),
-        ("xmlbif", '"nature"', '"decision"', 'decision node "Z" .line 4'),
+        ("xmlbif", '="nature"', '="decision"', 'decision node "Z" .line 4'),
         ("xmlbif", "<FOR>W", "<FOR>X", 'Variable "X" has a second table'),
         ("xmlbif", "<GIVEN>Y", "<GIVEN>V", 'Line 12: There is no variable "V"'),
         (

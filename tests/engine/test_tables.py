@@ -128,6 +128,17 @@ def test_one_column_may_have_decimal_commas():
     assert contents("x\n1,5\n2,5\n") == {"x": ["<2", ">=2"]}
 
 
+@pytest.mark.parametrize("repeats", [[], ["", "7.5", "?", "", "7.5"]])
+def test_a_long_column_of_measurements_keeps_each_cell_and_lists_each_value_once(repeats):
+    cells = [*(f"{number}.5" for number in range(6000)), *repeats]
+    for content in (
+        "".join(f"k,{cell}\n" for cell in ["x", *cells]).encode(),
+        parquet({"k": cells, "x": cells}),
+    ):
+        column = read_dataset(content)[0].columns[1]
+        assert ([column.values[at] for at in column.cells], len(column.values)) == (cells, len(set(cells)))
+
+
 def test_cells_merged_down_a_column_share_their_value():
     content = workbook(
         lambda sheet: sheet.merge_range(1, 0, 2, 0, "x"), s=[["A", "B"], [None, True], [None, False]]

@@ -10,19 +10,21 @@ import polars as pl
 from engine import limits
 from engine.dataset import Dataset
 from engine.errors import InvalidInput, quoted, suggestion
+from engine.formats.garbage import without_collecting
 from engine.formats.tables import delimited, json_rows, parquet, roles, tidying, workbook
 from engine.formats.tables.columns import interpreted, plain_column
 from engine.formats.tables.options import ColumnOptions, overridden
 from engine.formats.tables.scanning import Cells, scanned
 from engine.formats.tables.source import Source, SourceColumn, check_size
 from engine.formats.tables.table import Table
-from engine.formats.text import decoded, unpacked, unreadable
+from engine.formats.text import as_utf8, unpacked, unreadable
 
 FORMATS = "CSV, TSV, xlsx, Parquet or JSON, gzipped or not"
 
 _LIKE_A_COUNT = re.compile(r"n|counts?|freq|frequency", re.IGNORECASE)
 
 
+@without_collecting()
 def read_dataset(
     content: bytes,
     count_column: str | None = None,
@@ -66,12 +68,10 @@ def _source(
         raise unreadable("The file is an old xls workbook, or has a password. Save it as plain xlsx or CSV.")
     if content.startswith(parquet.MAGIC) and b"\0" in content:
         return parquet.read(content)
-    text, notes = decoded(content, encoding)
-    if json_rows.SIGNATURE.match(text) and not separator:
-        source = json_rows.read(text, header)
+    content, notes = as_utf8(content, encoding)
+    if json_rows.SIGNATURE.match(content) and not separator:
+        source = json_rows.read(content.decode(), header)
     else:
-        content = text.encode(errors="replace")
-        del text
         source = delimited.read(content, separator, header)
     return source._replace(notes=notes + source.notes)
 

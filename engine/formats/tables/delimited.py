@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,7 +16,15 @@ from engine.dataset import Column
 from engine.errors import TooLarge, quoted
 from engine.formats.tables.header import HEAD_ROWS, find_header
 from engine.formats.tables.scanning import FORMULA
-from engine.formats.tables.source import Source, SourceColumn, categories, check_size, source_column
+from engine.formats.tables.source import (
+    SAMPLE_ROWS,
+    Source,
+    SourceColumn,
+    categories,
+    check_size,
+    seldom_repeats,
+    source_column,
+)
 from engine.formats.text import unreadable
 
 SEPARATORS = "\t;,|"  # in order of preference; a space is the last resort
@@ -70,7 +79,7 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
 def _separator(content: bytes) -> str:
     """The one that gives the most lines the same number of cells."""
     head = content[: limits.LINE_BYTES].decode(errors="ignore")
-    head = "\n".join(islice(filter(str.strip, io.StringIO(head)), HEAD_ROWS))
+    head = "\n".join(islice(filter(str.strip, (line[0] for line in re.finditer(".+", head))), HEAD_ROWS))
     lines = [line.strip(" \r") for line in _QUOTED.sub('""', head).split("\n") if line.strip()]
     if lines and "," not in lines[0] and all(map(_DECIMAL_COMMA_OR_WORD.fullmatch, lines[1:] or [","])):
         return max(";\t|", key=lines[0].count)  # one column, in which a comma parts no cells
@@ -109,9 +118,11 @@ def _count(content: bytes, character: str) -> int:
 
 
 def _frame(content: bytes, separator: str, width: int, first_line: int) -> pl.DataFrame:
-    schema = {str(index): categories() for index in range(width)}
-    return pl.read_csv(
-        content, has_header=False, separator=separator, skip_lines=first_line - 1, schema=schema
+    read = partial(pl.read_csv, has_header=False, separator=separator, skip_lines=first_line - 1)
+    schema: dict[str, pl.DataType] = {str(index): pl.String() for index in range(width)}
+    sample = read(content, schema=schema, n_rows=SAMPLE_ROWS)
+    return read(
+        content, schema=schema | {own.name: categories() for own in sample if not seldom_repeats(own)}
     )
 
 

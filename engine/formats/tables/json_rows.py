@@ -10,7 +10,7 @@ from engine.formats.tables.header import source_of_rows
 from engine.formats.tables.source import Source, check_size, text_column, typed_number
 from engine.formats.text import unreadable
 
-SIGNATURE = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
+SIGNATURE = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
 
 _SPACE = re.compile(r"\s*")
 
@@ -56,7 +56,11 @@ def _source(document: Any, header: int | None) -> Source:
         raise unreadable('A table in JSON is a list of rows, such as [{"A": "yes", "B": 2}].')
     names = dict.fromkeys(name for row in document for name in row)
     check_size(len(document), len(names), limits.SHEET_CELLS)
-    return Source([text_column(name, (_text(row.get(name)) for row in document)) for name in names], [])
+    columns: dict[str, list[str]] = {name: [""] * len(document) for name in names}
+    for index, row in enumerate(document):
+        for name, value in row.items():
+            columns[name][index] = value if type(value) is str else _text(value)
+    return Source([text_column(*column) for column in columns.items()], [])
 
 
 def _of_columns(document: dict[str, Any]) -> Source:

@@ -6,7 +6,7 @@ import polars as pl
 
 from engine import limits
 from engine.errors import listed
-from engine.formats.tables.source import Source, categories, check_size, source_column, typed_numbers
+from engine.formats.tables.source import Source, check_size, source_column, typed_numbers
 from engine.formats.text import check_unpacked, unreadable
 
 MAGIC = b"PAR1"
@@ -34,7 +34,7 @@ def _read(file: pl.LazyFrame, packed_bytes: int) -> Source:
                     int(series.str.len_bytes().cast(pl.Int64).clip(100).sum()) - 100 * series.count()
                 )
                 check_unpacked(text_bytes, packed_bytes)
-            columns.append(source_column(series.name, _texts(series).cast(categories())))
+            columns.append(source_column(series.name, _texts(series)))
     notes = [f"{listed(others)} hold lists, records or bytes, and were left out."] if others else []
     return Source(columns, notes)
 

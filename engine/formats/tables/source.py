@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,8 @@ import polars as pl
 from engine import limits
 from engine.dataset import Indices
 from engine.errors import TooLarge, magnitude
+
+SAMPLE_ROWS = 5_000
 
 # A number that a program wrote, such as 1.234, gets one more digit so that it cannot be taken for thousands.
 _LIKE_THOUSANDS = r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$"
@@ -33,20 +35,44 @@ def categories() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def seldom_repeats(texts: pl.Series) -> bool:
+    return len(texts) >= SAMPLE_ROWS and texts.head(SAMPLE_ROWS).n_unique() > 0.95 * SAMPLE_ROWS
+
+
 def source_column(name: str, series: pl.Series) -> SourceColumn:
-    """From a series of the type `categories()`. A null is an empty cell."""
-    assert isinstance(series.dtype, pl.Categorical)
+    """From a series of text, or of the type `categories()`. A null is an empty cell."""
+    is_text = series.dtype == pl.String
+    if is_text and seldom_repeats(series):
+        values, codes = _by_sorting(series.fill_null(""))
+    else:
+        values, codes = _by_categories(series.cast(categories()) if is_text else series)
+    return SourceColumn(name, values, codes.astype(np.min_scalar_type(len(values))))
+
+
+def _by_categories(series: pl.Series) -> tuple[pl.Series, Indices]:
     codes = series.to_physical()
-    values = series.dtype.categories.to_series()
+    count = cast(int, codes.max()) + 1 if codes.count() else 0
+    values = pl.Series(np.arange(count, dtype=np.uint32)).cat.to(series.dtype).cast(pl.String)
     if series.has_nulls():
         if (empty := values.index_of("")) is None:
-            empty, values = len(values), values.append(pl.Series([""]))
+            empty, values = count, values.append(pl.Series([""]))
         codes = codes.fill_null(empty)
-    return SourceColumn(name, values, codes.to_numpy().astype(np.min_scalar_type(len(values))))
+    return values, codes.to_numpy()
 
 
-def text_column(name: str, texts: Iterable[str | None]) -> SourceColumn:
-    return source_column(name, pl.Series(list(texts), dtype=pl.String).cast(categories()))
+def _by_sorting(texts: pl.Series) -> tuple[pl.Series, Indices]:
+    """A hash table of millions outgrows the cache, so only texts whose hash repeats are put in one."""
+    hashes = texts.hash()
+    ordered = np.sort(hashes.to_numpy())
+    repeats = hashes.is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()).to_numpy()
+    values, own_codes = _by_categories(texts.filter(repeats).cast(categories()))
+    codes = (~repeats).cumsum(dtype=np.uint32) + np.uint32(len(values)) - np.uint32(1)
+    codes[repeats] = own_codes
+    return values.append(texts.filter(~repeats)), codes
+
+
+def text_column(name: str, texts: Iterable[str]) -> SourceColumn:
+    return source_column(name, pl.Series(list(texts), dtype=pl.String))
 
 
 def typed_numbers(texts: pl.Series) -> pl.Series:
