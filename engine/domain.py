@@ -84,8 +84,11 @@ class Domain:
         return Domain(self.names_of(variables), states, [self.traits[variable] for variable in variables])
 
     def with_last_state(self, variables: Collection[int], state: str) -> "Domain":
-        """One more state for each of `variables`."""
-        states = [[*own, state] if index in variables else own for index, own in enumerate(self.states)]
+        """One more state for each of `variables`. Where its name is taken, that is repeated."""
+        states = list(self.states)
+        for variable in set(variables):
+            own = states[variable]
+            states[variable] = [*own, next(state * times for times in count(1) if state * times not in own)]
         return Domain(self.names, states, self.traits)
 
     def cells(self, variables: Iterable[int]) -> int:

@@ -12,6 +12,8 @@ from engine.cuts import GAP_STATE, Cuts, choose_cuts
 from engine.dataset import MISSING, UNKNOWN, Column, Dataset
 from engine.domain import Domain, Traits
 
+_TYPESET = str.maketrans("‘’“”–", "''\"\"-")  # as word processors replace what was typed
+
 
 def recoded(dataset: Dataset, domain: Domain) -> Dataset:
     """The same rows, with the variables of `domain` in its order, each coded from the column of its name.
@@ -69,6 +71,7 @@ def domain_from_rows(dataset: Dataset, rows: IntArray | BoolArray) -> Domain:
 
 def spelling_key(text: str) -> str:
     """Words are the same in lower case, upper case and capitalised. Short codes, such as AA and Aa, are not."""
+    text = text.translate(_TYPESET)
     is_word = sum(map(str.isalpha, text)) >= 3 or text.lower() in ("no", "y", "n")
     plainly_cased = text in (text.lower(), text.upper(), text.capitalize(), text.title())
     return text.lower() if is_word and plainly_cased else text

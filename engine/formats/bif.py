@@ -16,7 +16,7 @@ _PROPERTY = re.compile(r"\bproperty\b([^;]*)")
 
 
 def read(text: str) -> NetworkFile:
-    source = Source(text, C_COMMENT)
+    source = Source(text, C_COMMENT, quotes_span_lines=False)
     file, name, tables = Declarations(source.line_of), None, []
     for block in source.blocks():
         keyword, rest = keyword_of(block.header)

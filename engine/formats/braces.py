@@ -12,7 +12,8 @@ from engine.formats.text import unreadable
 
 C_COMMENT = r"/(?<!:/)/[^\n]*|/\*.*?(?:\*/|\Z)"  # the slashes of an address start no comment
 
-_QUOTE = r'"((?:[^"\\]++|\\.)*+)"'
+_QUOTE = r'"((?:[^"\\{}]++|\\.)*+)("?)'
+_TABLE_FIELDS = {"states", "levels", "parents", "data", "probs", "functable"}
 _ESCAPE = re.compile(r'\\(\n[ \t]*|["\\nt])')
 _ESCAPED = {'"': '"', "\\": "\\", "n": "\n", "t": "\t"}
 _MARK = "\0"  # decoded text never holds it
@@ -26,32 +27,36 @@ class Block(NamedTuple):
     header: str  # from the end of the last statement to the brace
     body: str  # without the blocks inside
     blocks: list["Block"]
+    end: int  # the place of the closing brace
 
     def fields(self, sign: str = "=") -> dict[str, str]:
         """Statements of the form `name = value;`."""
         fields: dict[str, str] = {}
         for statement in self.body.split(";"):
             name, found, value = statement.partition(sign)
-            if found and fields.setdefault(name.strip(), value.strip()) != value.strip():
-                raise unreadable(f"The field {quoted(name.strip())} is given twice. Keep one.")
+            if (name := name.strip()) in fields and name in _TABLE_FIELDS:
+                raise unreadable(f"The field {quoted(name)} is given twice. Keep one.")
+            if found:
+                fields[name] = value.strip()
         return fields
 
 
 class Source:
     """The text without comments, and with a mark for each quotation so that its punctuation is inert."""
 
-    def __init__(self, text: str, comment: str) -> None:
+    def __init__(self, text: str, comment: str, quotes_span_lines: bool = True) -> None:
         self._marks: dict[str, str] = {}
+        inert = _QUOTE.format("" if quotes_span_lines else "\n") + f"|{comment}"
         has_any = '"' in text or comment[0] in text
-        self._text = (
-            re.sub(f"{_QUOTE}|{comment}", self._set_aside, text, flags=re.DOTALL) if has_any else text
-        )
+        self._text = re.sub(inert, self._set_aside, text, flags=re.DOTALL) if has_any else text
         self._quotes = {
             mark: _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], ""), quotation)
             for quotation, mark in self._marks.items()
         }
 
     def _set_aside(self, match: re.Match[str]) -> str:
+        if match[2] == "":  # a lone quote, as in 5" disk
+            return match[0]
         mark = "" if match[1] is None else self._marks.setdefault(match[1], f"{_MARK}{len(self._marks)}")
         return f" {mark} " + "\n" * match[0].count("\n")
 
@@ -93,7 +98,7 @@ class Source:
                 raise unreadable(f'Line {self.line_of(end)}: This "}}" closes no block.')
             else:
                 place, header, body, blocks = open_blocks.pop()
-                open_blocks[-1][3].append(Block(place, header, "".join([*body, before]), blocks))
+                open_blocks[-1][3].append(Block(place, header, "".join([*body, before]), blocks, end))
             start = brace.end()
         if len(open_blocks) > 1:
             line = self.line_of(open_blocks[-1][0])

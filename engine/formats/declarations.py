@@ -15,7 +15,7 @@ from engine import limits
 from engine.compiled import FloatArray, FloatMatrix
 from engine.cuts import Cuts
 from engine.domain import NO_TRAITS, Domain, Traits, repeated
-from engine.errors import BayesdError, Cycle, InvalidInput, TooLarge, in_words, listed, quoted
+from engine.errors import MOST_LISTED, BayesdError, Cycle, InvalidInput, TooLarge, in_words, listed, quoted
 from engine.formats.identifiers import restored
 from engine.formats.network_file import NetworkFile
 from engine.formats.text import unreadable
@@ -51,6 +51,7 @@ class Family(NamedTuple):
     child: str
     parents: Sequence[str]
     table: Callable[[Slot], FloatMatrix]  # called once the table is known to fit
+    place_of_row: Callable[[Slot, int], int | None] = lambda slot, row: None
 
 
 @dataclass
@@ -81,7 +82,9 @@ class Declarations:
         for variable, (family, shape) in enumerate(zip(families, table_shapes(domain, parents))):
             slot = Slot(domain, variable, parents[variable], shape)
             with self.at(family.place):
-                table, changed = normalised_rows(family.table(slot), partial(_row_in_table, slot))
+                table, changed = normalised_rows(
+                    family.table(slot), partial(self._row_in_table, family, slot)
+                )
             tables.append(table)
             rescaled += [family.child] if changed else []
         try:
@@ -99,12 +102,16 @@ class Declarations:
         name = name[: limits.NAME_CHARACTERS] if name and name != "unknown" else None
         return NetworkFile(name, Network(domain, parents, tables), [*self.notes, *notes])
 
+    def _row_in_table(self, family: Family, slot: Slot, row: int) -> str:
+        place = family.place_of_row(slot, row)
+        line = f" on line {self.line_of(place)}" if place and self.line_of else ""
+        return f"In the table of {quoted(family.child)}, {slot.row_name(row)}{line}"
+
     def _refuse_unsupported(self) -> None:
         if self.unsupported and self.line_of:
-            nodes = [
-                f"{kind} node {quoted(name)} (line {self.line_of(place) if index < 10 else ''})"
-                for index, (place, name, kind) in enumerate(self.unsupported)
-            ]
+            nodes = [f"{kind} node {quoted(name)}" for _, name, kind in self.unsupported]
+            for index, (place, _, _) in enumerate(self.unsupported[:MOST_LISTED]):
+                nodes[index] += f" (line {self.line_of(place)})"
             raise InvalidInput(
                 f"Only discrete chance nodes with tables can be read, but the file has the {in_words(nodes)}. "
                 "Remove or convert them.",
@@ -165,10 +172,6 @@ def _checked_states(name: str, states: Sequence[str] | int, traits: Traits) -> S
     if traits.cuts and not traits.cuts.fit(states):
         raise InvalidInput(f"{subject} has {count} states, so it needs {count - 1} cuts.")
     return states
-
-
-def _row_in_table(slot: Slot, row: int) -> str:
-    return f"In the table of {quoted(slot.domain.names[slot.variable])}, {slot.row_name(row)}"
 
 
 def numbers(words: Sequence[str], subject: str) -> FloatArray:

@@ -48,7 +48,14 @@ def family_of(source: Source, block: Block, header: str, known: set[str], by_num
         names = source.names(members, 0)
     if not match or not names or block.blocks:
         raise unreadable('A table must read "probability ( VARIABLE | PARENTS ) { ROWS }".')
-    return Family(block.place, names[0], names[1:], partial(_table, source, block.body, by_number))
+    table = partial(_table, source, block.body, by_number)
+    return Family(block.place, names[0], names[1:], table, partial(_place_of_row, source, block, by_number))
+
+
+def _place_of_row(source: Source, block: Block, by_number: bool, slot: Slot, row: int) -> int | None:
+    entries = [entry for entry in _ENTRY.finditer(block.body, 0, block.body.rfind(";") + 1) if entry[1]]
+    rows = _rows(source, [entry[1] for entry in entries], by_number, slot)
+    return block.end - len(block.body) + entries[rows.index(row)].start(1) if row in rows else None
 
 
 def _table(source: Source, body: str, by_number: bool, slot: Slot) -> FloatMatrix:

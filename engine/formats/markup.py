@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple, NoReturn
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -45,13 +46,14 @@ class Element(NamedTuple):
 
 
 def parse(text: str) -> Element:
-    if text.count("<") > 2 * limits.FILE_PARTS:
-        raise TooLarge(f"The file has more than the limit of {limits.FILE_PARTS:,} XML elements.")
     parser, path = expat.ParserCreate(), [Element(0, "", {}, [], [])]
+    elements = count(1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(path) > limits.NESTING:
             raise TooLarge(f"Line {parser.CurrentLineNumber}: Elements nest over {limits.NESTING} deep.")
+        if next(elements) > limits.FILE_PARTS:
+            raise TooLarge(f"The file has more than the limit of {limits.FILE_PARTS:,} XML elements.")
         lowered = {name.lower(): value for name, value in attributes.items()}
         path.append(Element(parser.CurrentLineNumber, tag.rpartition(":")[2].lower(), lowered, [], []))
         path[-2].children.append(path[-1])

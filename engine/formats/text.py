@@ -1,7 +1,5 @@
 """From uploaded bytes to text."""
 
-import codecs
-import contextlib
 import gzip
 import io
 import re
@@ -13,6 +11,8 @@ from engine import limits
 from engine.errors import InvalidInput, TooLarge, quoted
 
 GZIP_MAGIC = b"\x1f\x8b"
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def unreadable(detail: str) -> InvalidInput:
@@ -44,38 +44,43 @@ def unpacked(content: bytes) -> bytes:
         raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
 
 
-def _codec(encoding: str) -> str:
-    """Python's codecs for escapes could make characters that no text holds."""
-    with contextlib.suppress(LookupError, ValueError):
-        b"\n\0\0\0".decode(encoding, "ignore")
-        if not re.search("escape|utf-7|punycode", name := codecs.lookup(encoding).name):
-            return name
-    raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".')
-
-
 def decoded(
     content: bytes, encoding: str | None = None, declared: str | None = None
 ) -> tuple[str, list[str]]:
     """The text, and a note if it was not UTF-8. The user states the `encoding`; the file may have `declared` one."""
-    stated = [_codec(encoding)] if encoding else []
-    found = UnicodeDammit(content, stated, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
-    text, used = found.unicode_markup or "", found.original_encoding
-    if content and (found.contains_replacement_characters or "\0" in text or stated not in ([], [used])):
+    if encoding:
+        text, used = _in_stated_encoding(content, encoding), None
+    else:
+        found = UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
+        text = "\0" if content and found.contains_replacement_characters else found.unicode_markup or ""
+        used = found.original_encoding
+    if "\0" in text or (used != "utf-8" and _SURROGATE.search(text)):
         raise unreadable(
-            f"The file is not text in {encoding or 'UTF-8, Windows-1252 or marked UTF-16'}, nor in another "
-            'known format. If it is text, name its "encoding", such as "utf-16-le" or "shift_jis".'
+            "The file is in no known format, and holds NUL or other bytes that are not text. "
+            'If it is text, remove them or name its "encoding", such as "utf-16-le" or "shift_jis".'
         )
+    if text.startswith("```"):  # copied from a document, with its code fence
+        text = re.sub(r"(?m)^```.*", "", text)
     if not text or text.isspace():
         raise unreadable(
             'The file is empty. Send it as the request\'s body, or as the multipart part "file".'
         )
     note = f'The text was read as {used}. If its letters look wrong, name its "encoding".'
-    return text, [] if stated or used == "utf-8" else [note]
+    return text, [] if used in (None, "utf-8") else [note]
+
+
+def _in_stated_encoding(content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise unreadable(f'The file is not in the "encoding" {quoted(encoding)}: {error}.') from None
+    except (LookupError, ValueError):
+        raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".') from None
 
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """`decoded`, for a reader of bytes. Large tables are mostly ASCII, and are then spared two copies."""
-    if not encoding and content.isascii() and b"\0" not in content and content[:100].strip():
+    if not encoding and re.match(rb"\s*+[^`]", content) and content.isascii() and b"\0" not in content:
         return content, []
     text, notes = decoded(content, encoding)
     return text.encode(), notes

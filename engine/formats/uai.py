@@ -6,7 +6,14 @@ from functools import partial
 from itertools import islice
 
 from engine.errors import InvalidInput, quoted
-from engine.formats.declarations import Declarations, Family, Variable, check_variable_count, listed_table
+from engine.formats.declarations import (
+    Declarations,
+    Family,
+    Slot,
+    Variable,
+    check_variable_count,
+    listed_table,
+)
 from engine.formats.network_file import NetworkFile, written_rows
 from engine.formats.text import unreadable
 
@@ -62,11 +69,17 @@ def read(text: str) -> NetworkFile:
     for *parents, child in scopes:
         place, meaning = words.place, f"the table of variable {quoted(child)}"
         cells = words.take(words.whole_number(f"the size of {meaning}"), meaning)
-        file.families.append(Family(place, child, parents, partial(listed_table, cells)))
+        file.families.append(
+            Family(place, child, parents, partial(listed_table, cells), partial(_place_of_row, place))
+        )
     network = file.assembled(None)
     if words.place < len(words.words):
         raise unreadable(f"Line {words.line_of(words.place)}: The file goes on after its last table.")
     return network
+
+
+def _place_of_row(table_place: int, slot: Slot, row: int) -> int:
+    return table_place + 1 + row * slot.shape[1]
 
 
 def write(file: NetworkFile) -> bytes:

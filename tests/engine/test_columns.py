@@ -58,6 +58,14 @@ def test_states_are_in_numeric_order(states):
     assert one_column(states[::-1])[0].states == states
 
 
+def test_typeset_punctuation_is_no_new_state():
+    assert one_column(["St John's", "St John’s", "St John's"])[0].states == ["St John's"]
+
+
+def test_a_state_for_gaps_never_repeats_a_name():
+    assert Domain(["A"], [["?", "x"]]).with_last_state([0], "?").states == [["?", "x", "??"]]
+
+
 def test_measurements_are_binned_and_their_gaps_are_no_state():
     column, _ = one_column([1.1, 2.3, "?", 4.7, 5.2, 6.9, 8.4, "n.a."])
     assert column.states == ["<4", "4 to <6", ">=6"]
@@ -181,7 +189,7 @@ def test_a_common_value_gets_a_bin_of_its_own_and_counts_weigh_as_rows_do():
         ([0, 1, 10], {"bins": 2, "binning": "width"}, ["<5", ">=5"], [0, 0, 1]),
         (["2023-05-01", "1 Jun 2024"], {"cuts": ["2024-01-01"]}, ["<2024-01-01", ">=2024-01-01"], [0, 1]),
         (["10,5", "2,25", "2,250"], {"type": "states"}, ["2.25", "10.5"], [1, 0, 0]),
-        (["HIGH", "low", "NA", "?"], {"states": ["low", "mid", "high", "NA"]}, ["low", "mid", "high", "NA"], [2, 0, 3, -1]),
+        (["HIGH", "low", "NA", "?"], {"states": ["low", "x", "high", "NA"]}, ["low", "x", "high", "NA"], [2, 0, 3, -1]),
         (["NA", "EU"], {"not_missing": ["NA"]}, ["EU", "NA"], [1, 0]),
         (["-999.0", "1", "?"], {"missing": ["-999"]}, ["1"], [-1, 0, -1]),
     ],

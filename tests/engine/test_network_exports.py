@@ -128,7 +128,7 @@ def test_what_pyagrum_writes_is_read(tmp_path, suffix):
     pyagrum.saveBN(pyagrum.loadBN(str(path)), str(path := path.with_suffix(f".{suffix}")), True)
     options = {}
     if suffix in ("xdsl", "uai"):
-        with pytest.raises(InvalidInput, match='pyAgrum seems.*"fastest_parent"'):
+        with pytest.raises(InvalidInput, match=r'pyAgrum seems.*"fastest_parent"'):
             read_network(path.read_bytes())
         options = {"fastest_parent": "first"}
     found = read_network(path.read_bytes(), **options).network

@@ -68,7 +68,7 @@ def test_every_form_of_a_bif_table_gives_the_same_network(block):
         (
             "(no) 0.2, 0.8",
             "(no) 0.2, 0.7",
-            r'Line 22: In the table of "Rain", row 2 .Cloudy = no. sums to 0.9',
+            r'Line 22: In the table of "Rain", row 2 .Cloudy = no. on line 24 sums to 0.9',
         ),
         ("(no) 0.2, 0.8;", "property function max;", 'Line 22: The table of "Rain" lists only some rows'),
         ("discrete [ 2 ] { on, off }", "continuous", r'continuous node "Sprinkler" .line 6'),
@@ -201,8 +201,8 @@ def test_uai_lists_the_last_variable_of_a_scope_fastest():
 
 
 def test_bif_names_may_hold_spaces_where_commas_part_them():
-    text = """variable my rain { type discrete [2] { a lot, none at all }; property source = http://x.test/a; }
-    variable wet grass { type discrete [2] { yes, no }; }
+    text = """variable my rain { type discrete [2] { a lot, none at all }; property disk = 5"; }
+    variable wet grass { type discrete [2] { yes, no }; property source = http://x.test/a; }
     probability ( my rain ) { table .3, .7; }
     probability ( wet grass | my rain ) { (none at all) .2, .8; (a lot) .9, .1; }"""
     assert ask(read_network(text.encode()).network)["marginals"]["wet grass"]["yes"] == pytest.approx(0.41)

@@ -2,8 +2,10 @@
 
 import gzip
 import json
-from datetime import date
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 
+import polars as pl
 import pytest
 
 from engine.errors import InvalidInput
@@ -55,6 +57,8 @@ SAVED = {
     "title": f"Results, spring\n\n{CLEAN}",
     "padded title": f"Results,,,\n,,,\n{CLEAN}",
     "details": f"Lab,North,B\nDay,3\n\n{CLEAN}",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "double-spaced row names": '"",' + "\r\r\n".join(map(",".join, FROM_R)),
     "comments": f"# made by hand, on Monday, at ten\n# second\n{CLEAN}".replace("ten", "ten, I think, or so"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
     "empty line at the end": CLEAN + "\r\n",
@@ -70,9 +74,13 @@ SAVED = {
     "padded quotes": CLEAN.replace(",café", ', "café" ', 1),
     "upper case": CLEAN.replace("café", "CAFÉ", 1),
     "separate accent": CLEAN.replace("é", "e\u0301\u00a0", 1),
-    "dates": CLEAN.replace("2024-01-31", "31/01/2024").replace("2024-02-01", "1/2/24").replace("2024-03-02", "2 Mar 2024"),
+    "dates": CLEAN.replace("2024-01-31", "31/01/2024")
+    .replace("2024-02-01", "1/2/24")
+    .replace("2024-03-02", "2 Mar 2024"),
     "xlsx": workbook(data=[NAMES, *ROWS]),
-    "xlsx with remarks": workbook(about=[["Made"], ["by hand"]], data=[["Title"], [], *([None, *row] for row in [NAMES, *ROWS])]),
+    "xlsx with remarks": workbook(
+        about=[["Made"], ["by hand"]], data=[["Title"], [], *([None, *row] for row in [NAMES, *ROWS])]
+    ),
     "Parquet": parquet(COLUMNS),
     "JSON rows": as_json(RECORDS),
     "JSON with NaN": as_json(RECORDS).replace("null", "NaN"),
@@ -84,7 +92,7 @@ SAVED = {
     "JSON, split": as_json({"columns": NAMES, "index": [0, 1, 2, 3], "data": ROWS}),
     "JSON columns": as_json(COLUMNS),
     "JSON columns by row": as_json({name: dict(enumerate(cells)) for name, cells in COLUMNS.items()}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("how", SAVED)
@@ -102,6 +110,9 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
             'Row 1 has "kg" in column "weight".*"skip_rows"',
             {"skip_rows": [1]},
         ),
+        (f"Lab,North,B\n{CLEAN}", '"header" to 1 or 2', {"header": 2}),
+        (f"Lab,North,Day,Monday\n\n{CLEAN}", '"header" to 1 or 3', {"header": 3}),
+        (CLEAN.replace("\n", "\ncm,-,-,-\n", 1), 'Row 1 has "cm" in column "size"', {"skip_rows": [1]}),
         (CLEAN.encode("utf-16-le"), '"encoding"', {"encoding": "utf-16-le"}),
         (CLEAN.replace(",", "~"), None, {"separator": "~"}),
         (workbook(old=[NAMES, ROWS[0]], new=[NAMES, *ROWS]), '"old" and "new".*"sheet"', {"sheet": "new"}),
@@ -133,10 +144,33 @@ def test_a_long_column_of_measurements_keeps_each_cell_and_lists_each_value_once
     cells = [*(f"{number}.5" for number in range(6000)), *repeats]
     for content in (
         "".join(f"k,{cell}\n" for cell in ["x", *cells]).encode(),
-        parquet({"k": cells, "x": cells}),
+        parquet({"k": ["k"] * len(cells), "x": cells}),
     ):
         column = read_dataset(content)[0].columns[1]
         assert ([column.values[at] for at in column.cells], len(column.values)) == (cells, len(set(cells)))
+
+
+def test_parquet_types_are_read_as_their_values():
+    moments = pl.Series([datetime(2024, 1, 1, 12), datetime(2024, 1, 1, 14)]).dt.replace_time_zone(
+        "Asia/Tokyo"
+    )
+    columns = {
+        "moment": moments,
+        "duration": [timedelta(seconds=1.125), timedelta(seconds=2.375)],
+        "decimal": [Decimal("1.125"), Decimal("2.375")],
+        "flag": [True, None],
+        "level": pl.Series(["low", "high"], dtype=pl.Enum(["low", "high"])),
+        "list": [[1], [2]],
+    }
+    dataset, notes = read_dataset(parquet(columns))
+    assert decoded(dataset) == {
+        "moment": ["<2024-01-01T05:00:00", ">=2024-01-01T05:00:00"],
+        "duration": ["<2", ">=2"],
+        "decimal": ["<2", ">=2"],
+        "flag": ["true", None],
+        "level": ["low", "high"],
+    }
+    assert '"list" hold lists' in notes[0]
 
 
 def test_cells_merged_down_a_column_share_their_value():
@@ -178,13 +212,14 @@ def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
         (b'A,B,C\n\n1,"2,",\n\n3,4\n5,6,7\n', {}, "Line 5 has 2 cell"),
         (b"A,B\n1,2\n3,4,5\n", {}, "Line 3 has 3 cell"),
         (b'A,B\n1,2\n"3,4\n5,6\n', {}, "Line 3 cannot be read"),
-        (b"A,B\n1,caf\xe9\n", {"encoding": "utf-8"}, "not text in utf-8"),
+        (b"A,B\n1,caf\xe9\n", {"encoding": "utf-8"}, 'not in the "encoding" "utf-8"'),
         (b"A,B\n1,2\n", {"encoding": "rot13"}, "no encoding"),
         (gzip.compress(b"A,B\n1,2\n")[:-6], {}, "gzip file is damaged"),
         (SAVED["xlsx"][:-50], {}, "is damaged"),
         (SAVED["Parquet"][:-50], {}, "is damaged"),
         (SAVED["xlsx"], {"sheet": "date"}, 'Did you mean "data"'),
         (b'[{"A": 1},]', {}, "not valid JSON"),
+        (b'[{"\\ud800": 1}]', {}, "not valid JSON"),
         (b'{"A": [1], "B": [1, 2]}', {}, "equally long"),
         (b"A\n?\n", {}, "No column can be used"),
         (b"A,count\nx,2\n", {"count_column": "cuont"}, 'Did you mean "count"'),

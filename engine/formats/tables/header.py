@@ -43,12 +43,9 @@ def _first_after_titles(head: Sequence[Row], filled: list[list[int]]) -> int:
     widest = max((width for width, comment in zip(widths, comments) if not comment), default=0)
     left = min(cells[0] for cells in filled if cells)
     for index, (cells, width) in enumerate(zip(filled, widths)):
-        beside_row_names = cells == list(range(left + 1, left + widest))
-        if (
-            not cells
-            or (2 * width <= widest and not beside_row_names)
-            or (comments[index] and width != widest)
-        ):
+        if cells and cells == list(range(left + 1, left + widest)):  # beside a column of row names
+            return index
+        if 2 * width <= widest or (comments[index] and width != widest):
             continue
         later = widths[index : index + 12]
         gap = later.index(0) if 0 in later else len(later)
@@ -59,15 +56,18 @@ def _first_after_titles(head: Sequence[Row], filled: list[list[int]]) -> int:
 
 
 def _check_single(rows: Sequence[Row], filled: list[list[int]], index: int) -> None:
-    """Names of groups of columns leave gaps, over a second row that has none and is like no other."""
-    if len(rows) < 3 or not set(filled[1][1:]) - set(filled[0]):
+    """A row of words like no other may be the real header, if it follows a row with gaps or an empty one."""
+    under_gaps = len(rows) > 1 and set(filled[1][1:]) - set(filled[0])
+    after_empty = (at for at in range(1, min(12, len(rows))) if filled[at] and not filled[at - 1])
+    rival = 1 if under_gaps else next(after_empty, None)
+    if rival is None or len(filled[rival]) < max(2, len(filled[0])) or sum(map(bool, filled[rival:])) < 4:
         return
-    second = {(at, rows[1][at]) for at in filled[1]}
-    words = all(any(map(str.isalpha, cell)) for _, cell in second)
-    if words and len(rows[0]) >= len(rows[1]) and not any(second & set(enumerate(row)) for row in rows[2:]):
+    cells = {(at, rows[rival][at]) for at in filled[rival]}
+    words = all(any(map(str.isalpha, cell)) for _, cell in cells)
+    if words and sum(bool(cells & set(enumerate(row))) for row in rows) == 1:
         raise ambiguous(
-            f"Row {index + 1} names only some columns, and row {index + 2} may be the real header. "
-            f'Set "header" to {index + 1} or {index + 2}.'
+            f"Either row {index + 1} or row {index + rival + 1} could name the columns. "
+            f'Set "header" to {index + 1} or {index + rival + 1}.'
         )
 
 

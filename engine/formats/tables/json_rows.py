@@ -10,7 +10,7 @@ from engine.formats.tables.header import source_of_rows
 from engine.formats.tables.source import Source, check_size, text_column, typed_number
 from engine.formats.text import unreadable
 
-SIGNATURE = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
+SIGNATURE = re.compile(rb'(?:\s++|//.*+)*+(?:\{\s*+["}]|\[\s*+[\[\]{])')
 
 _SPACE = re.compile(r"\s*")
 
@@ -20,7 +20,9 @@ def read(text: str, header: int | None) -> Source:
         raise TooLarge(f"The table has more cells than the limit for JSON, {magnitude(limits.SHEET_CELLS)}.")
     try:
         documents = _documents(text)
-        return _source(documents[0] if len(documents) == 1 else documents, header)
+        source = _source(documents[0] if len(documents) == 1 else documents, header)
+        "".join(column.name for column in source.columns).encode()  # an escape can spell half a character
+        return source
     except RecursionError:
         raise TooLarge("The JSON is nested far too deep for a table.") from None
     except ValueError as error:

@@ -79,7 +79,9 @@ def cleaned(values: pl.Series) -> pl.Series:
             values.gather(odd)
             .str.normalize("NFC")
             .str.replace(r'^\s+"([^"]*)"\s*$', "$1")
-            .str.replace_many({"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\r\n": "\n"})
+            .str.replace_many(
+                {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\0": "", "\r\n": "\n"}
+            )
             .str.replace(f"^'({FORMULA})", "$1")
         )
         texts = texts.scatter(odd, mended.str.strip_chars())

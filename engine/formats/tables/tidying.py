@@ -70,6 +70,11 @@ def _look_like_data(columns: list[Cells]) -> bool:
 def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple[BoolArray | None, list[str]]:
     """None for all. Unless the user names the rows to skip, that is a last row of totals."""
     kept = np.ones(len(columns[0].cells), np.bool_)
+    if skip_rows is None and (column := _under_units(columns)):
+        raise ambiguous(
+            f"Row 1 has {quoted(column.texts[int(column.cells[0])])} in column {quoted(column.name)}, above numbers, "
+            'and may hold units or captions. Set "skip_rows" to 1 to leave it out, or leave that empty to keep it.'
+        )
     if skip_rows is None and _ends_in_total(columns):
         kept[-1] = False
         return kept, [
@@ -85,6 +90,20 @@ def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple
     if not kept.any():
         raise InvalidInput('"skip_rows" leaves no rows.')
     return kept, [f"{len(kept) - kept.sum():,} row(s) were skipped."]
+
+
+def _under_units(columns: list[Cells]) -> Cells | None:
+    """A column of numbers but for its first cell, if that row has no number, nor any value that occurs again."""
+    found = None
+    for column in (column for column in columns if not column.marked[column.cells[0]]):
+        words = np.isnan(column.readings).all(axis=1) & ~column.marked
+        if not words[column.cells[0]] or column.cells[0] in column.cells[1:]:
+            if column.placeholder[column.cells[0]]:
+                continue
+            return None
+        if words.sum() == 1 and (~column.marked).sum() > 2 and not column.placeholder[column.cells[0]]:
+            found = found or column
+    return found
 
 
 def _ends_in_total(columns: list[Cells]) -> bool:

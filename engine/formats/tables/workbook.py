@@ -10,7 +10,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from engine import limits
-from engine.errors import InvalidInput, listed, quoted, suggestion
+from engine.errors import InvalidInput, TooLarge, listed, quoted, suggestion
 from engine.formats.tables.header import source_of_rows
 from engine.formats.tables.source import Source, check_size, typed_number
 from engine.formats.text import ambiguous, check_unpacked, unreadable
@@ -63,15 +63,20 @@ def _check_sizes(archive: zipfile.ZipFile, packed_bytes: int) -> None:
         if len(text) > 200
     }
     for member in (member for member in members if "worksheets/" in member.filename):
-        rows = columns = 0
+        rows = columns = filled = 0
         for piece in _pieces(archive, member):
             if cells := _FILLED_CELL.findall(piece):
-                rows = max(rows, int(cells[-1][1]))
+                rows, filled = max(rows, int(cells[-1][1])), filled + len(cells)
                 columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
                 check_size(rows, columns, limits.SHEET_CELLS)
             if lengths:
                 unpacked += sum(lengths.get(index, 0) for index in _SHARED_TEXT.findall(piece))
                 check_unpacked(unpacked, packed_bytes)
+        if rows * columns > 1_000_000 + limits.SHEET_SPARSENESS * filled:
+            raise TooLarge(
+                f"A sheet has only {filled:,} cells in {rows:,} rows and {columns:,} columns.",
+                "Delete the stray cells far from the table.",
+            )
 
 
 def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
