@@ -10,8 +10,8 @@ from engine import limits
 from engine.cuts import BINNINGS
 from engine.domain import repeated, state_name
 from engine.errors import listed
-from engine.formats.tables.delimited import NAMED_SEPARATORS
 from engine.formats.tables.options import DATE_ORDERS, DECIMALS, TYPES
+from engine.formats.tables.separators import NAMED_SEPARATORS
 from service.api.schemas import LONGEST_NAME, UploadArguments
 from workers.jobs.fields import Choice, StrictSchema, about
 

@@ -12,7 +12,7 @@ from engine.errors import InvalidInput, listed
 from engine.formats import stored
 from engine.formats.network_file import NetworkFile
 from engine.formats.networks import WRITERS, read_network
-from engine.formats.tables import delimited, derived, read_dataset
+from engine.formats.tables import csv_export, derived, read_dataset
 from engine.profile import variable_profile
 from workers.drafts import dataset_draft, network_draft
 from workers.store import Store
@@ -58,7 +58,7 @@ def export_network(store: Store, owner: str, body: bytes, network_id: str, file_
 
 
 def export_dataset(store: Store, owner: str, body: bytes, dataset_id: str) -> bytes:
-    return delimited.write(
+    return csv_export.write(
         stored.unpack_dataset(store.records.content(owner, Collection.DATASETS, dataset_id)).columns
     )
 

@@ -1,10 +1,11 @@
 import json
+import re
 
 import pytest
 
 from engine.formats.networks import WRITERS
 from service.api.datasets import Dataset
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, ROOT
 
 FEVERS = (EXAMPLES / "fevers.csv").read_bytes()
 
@@ -100,3 +101,14 @@ def test_a_bad_option_is_refused(api, options, complaint):
 def test_an_export_is_a_download_named_by_its_id(api, lawn_id, file_format):
     response = api.get(f"/v1/networks/{lawn_id}?format={file_format}")
     assert response.headers["Content-Disposition"] == f"attachment; filename={lawn_id}.{file_format}"
+
+
+def test_the_examples_in_the_docs_work(api, fevers):
+    options, network = (
+        json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1])
+        for page in ("data.md", "formats.md")
+    )
+    variables = api.post(f"/v1/datasets/{fevers}/derive", json=options).json()["variables"]
+    assert [variable["states"] for variable in variables] == [["normal", "fever"], ["no", "yes", "unsure"]]
+    answer = api.result("query", network=api.upload("networks", network), evidence={"Rain": 3})
+    assert answer["marginals"]["Wet"]["yes"] == pytest.approx(0.9)

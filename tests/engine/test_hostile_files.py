@@ -15,7 +15,7 @@ from engine import limits
 from engine.errors import BayesdError, TooLarge
 from engine.formats.networks import WRITERS, read_network
 from engine.formats.stored import pack_dataset, pack_network, unpack_dataset, unpack_network
-from engine.formats.tables import delimited, derived, read_dataset
+from engine.formats.tables import csv_export, derived, read_dataset
 from tests.support import EXAMPLES
 from tests.support.network_files import CONFOUNDED
 from tests.support.tables import parquet, workbook
@@ -101,7 +101,7 @@ def test_a_damaged_table_gives_a_valid_dataset_or_a_clear_error(name):
             continue
         accepted += 1
         assert again.domain.states == dataset.domain.states
-        assert delimited.write(dataset.columns)
+        assert csv_export.write(dataset.columns)
         for column in dataset.variables:
             assert sum(dataset.state_counts(column)) + dataset.missing(column) == dataset.observations
     assert accepted

@@ -10,7 +10,7 @@ import pytest
 
 from engine.errors import InvalidInput
 from engine.formats.stored import pack_dataset, unpack_dataset
-from engine.formats.tables import delimited, read_dataset
+from engine.formats.tables import csv_export, read_dataset
 from tests.support.tables import contents, decoded, parquet, workbook
 
 NAMES = ["size", "colour", "weight", "seen"]
@@ -196,7 +196,7 @@ def test_a_column_that_looks_like_counts_is_pointed_out():
 
 def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
     dataset, _ = read_dataset(b'=A,B\n+,"x,y"\n-1.50,\n-2+3,@b\n\t=1,-x\n')
-    content = delimited.write(unpack_dataset(pack_dataset(dataset)).columns)
+    content = csv_export.write(unpack_dataset(pack_dataset(dataset)).columns)
     assert content == b"""'=A,B\n+,"x,y"\n-1.50,\n'-2+3,'@b\n'\t=1,'-x\n"""
     assert contents(content) == decoded(dataset)
 
@@ -229,6 +229,7 @@ def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
         (b"A,n\nx,1.000\ny,7\n", {"count_column": "n"}, 'thousands. Set "decimal"'),
         (b"A,n\nx,0\n", {"count_column": "n"}, "Every count is 0"),
         (b"yes,no\nno,no\nyes,yes\n", {}, "look like a row of data"),
+        (b"p1,yes,3\np2,no,3\np3,yes,4\n", {}, "look like a row of data"),
         (b"A,B\nx,y\nA,B\nx,z\n", {}, "rows that repeat it"),
         (b"A,B\nx,y\n", {"skip_rows": [2]}, "from 1 to 1"),
     ],

@@ -12,8 +12,9 @@ from engine.dataset import Dataset
 from engine.errors import InvalidInput, quoted, suggestion
 from engine.formats.garbage import without_collecting
 from engine.formats.tables import delimited, json_rows, parquet, roles, tidying, workbook
-from engine.formats.tables.columns import interpreted, plain_column
+from engine.formats.tables.columns import interpreted
 from engine.formats.tables.options import ColumnOptions, overridden
+from engine.formats.tables.reading import plain_column
 from engine.formats.tables.scanning import Cells, scanned
 from engine.formats.tables.source import Source, SourceColumn, check_size
 from engine.formats.tables.table import Table

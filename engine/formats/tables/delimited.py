@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -12,10 +11,9 @@ import numpy as np
 import polars as pl
 
 from engine import limits
-from engine.dataset import Column
 from engine.errors import TooLarge, quoted
 from engine.formats.tables.header import HEAD_ROWS, find_header
-from engine.formats.tables.scanning import FORMULA
+from engine.formats.tables.separators import NAMED_SEPARATORS, likeliest_separator
 from engine.formats.tables.source import (
     SAMPLE_ROWS,
     Source,
@@ -27,17 +25,12 @@ from engine.formats.tables.source import (
 )
 from engine.formats.text import unreadable
 
-SEPARATORS = "\t;,|"  # in order of preference; a space is the last resort
-NAMED_SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 FOOTNOTES = 20
 
-_DECLARED_SEPARATOR = re.compile(
-    rb'"?sep=([\t -/:-@|~^])"?[\t,;]*\r?\n'
-)  # a first line that Excel understands
-_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
+# A first line that Excel understands.
+_DECLARED_SEPARATOR = re.compile(rb'"?sep=([\t !#-/:-@|~^])"?[\t,;]*\r?\n')
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _EMPTY_LINE = re.compile(rb"\n\r?(?=\n)")
-_DECIMAL_COMMA_OR_WORD = re.compile(r"-?[0-9.]+,[0-9]+|[^\t;,| ]+")
 
 
 def read(content: bytes, separator: str | None, header: int | None) -> Source:
@@ -47,13 +40,12 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
     if declared := _DECLARED_SEPARATOR.match(content):
         content, separator = b"\n" + content[declared.end() :], separator or declared[1].decode()
     content = content.removesuffix(b"\x1a")
-    separator = NAMED_SEPARATORS.get(separator, separator) if separator else _separator(content)
+    separator = NAMED_SEPARATORS.get(separator, separator) if separator else likeliest_separator(content)
     lines = _count(content, "\n") + (not content.endswith(b"\n"))
     check_size(lines - HEAD_ROWS, 1, limits.TABLE_CELLS)
 
-    head = list(
-        islice(_records(content[: 2 * limits.LINE_BYTES], separator, strict=False), HEAD_ROWS + (header or 0))
-    )
+    records = _records(content[: 2 * limits.LINE_BYTES], separator, strict=False)
+    head = list(islice(records, HEAD_ROWS + (header or 0)))
     check_size(0, max(len(record) for _, record in head), limits.TABLE_CELLS)
     if len(content) > 2 * limits.LINE_BYTES and len(head) > 2:
         head.pop()  # it may be cut short
@@ -74,29 +66,6 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
     if separator not in ",\t":
         notes.append(f'Cells are separated by {quoted(separator)}. "separator" overrides that.')
     return Source(columns, notes, separator, header is None)
-
-
-def _separator(content: bytes) -> str:
-    """The one that gives the most lines the same number of cells."""
-    head = content[: limits.LINE_BYTES].decode(errors="ignore")
-    head = "\n".join(islice(filter(str.strip, (line[0] for line in re.finditer(".+", head))), HEAD_ROWS))
-    lines = [line.strip(" \r") for line in _QUOTED.sub('""', head).split("\n") if line.strip()]
-    if lines and "," not in lines[0] and all(map(_DECIMAL_COMMA_OR_WORD.fullmatch, lines[1:] or [","])):
-        return max(";\t|", key=lines[0].count)  # one column, in which a comma parts no cells
-
-    def agreement(separator: str) -> int:
-        counts = Counter(line.count(separator) for line in lines)
-        return max((times for count, times in counts.items() if count), default=0)
-
-    best = max(SEPARATORS, key=agreement)
-    spaced = Counter(len(line.split()) for line in lines[1:]).most_common(1)
-    if spaced and spaced[0][0] > 1 and 2 * spaced[0][1] >= len(lines):
-        as_r_writes = re.fullmatch(r'""(?: "")+', lines[0])
-        if as_r_writes or (
-            2 * agreement(best) < len(lines) and spaced[0][0] - len(lines[0].split()) in (0, 1)
-        ):
-            return " "
-    return best if agreement(best) else ","
 
 
 def _with_unnamed(names: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
@@ -121,9 +90,8 @@ def _frame(content: bytes, separator: str, width: int, first_line: int) -> pl.Da
     read = partial(pl.read_csv, has_header=False, separator=separator, skip_lines=first_line - 1)
     schema: dict[str, pl.DataType] = {str(index): pl.String() for index in range(width)}
     sample = read(content, schema=schema, n_rows=SAMPLE_ROWS)
-    return read(
-        content, schema=schema | {own.name: categories() for own in sample if not seldom_repeats(own)}
-    )
+    schema |= {series.name: categories() for series in sample if not seldom_repeats(series)}
+    return read(content, schema=schema)
 
 
 def _regular_columns(
@@ -167,9 +135,8 @@ def _records(content: bytes, separator: str, strict: bool) -> Iterator[tuple[int
                     f"Line {reader.line_num + 1} is longer than the limit of {limits.LINE_BYTES >> 20} MB."
                 )
             text = line.decode(errors="ignore")
-            yield (
-                text.strip() + "\n" if separator == " " else padding.sub('"', text) if '" ' in text else text
-            )
+            text = padding.sub('"', text) if '" ' in text else text
+            yield f"{text.strip()}\n" if separator == " " else text
 
     csv.field_size_limit(limits.LINE_BYTES)
     reader, line = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=strict), 1
@@ -213,21 +180,3 @@ def _repaired(content: bytes, separator: str, names: list[str], first_line: int)
         raise unreadable("The table has a header but no rows.")
     file.flush()
     return file.detach().getvalue()
-
-
-def write(columns: Sequence[Column]) -> bytes:
-    """CSV of the cells as they were written, except that none can be taken for a formula by a spreadsheet."""
-    names = _inert([column.name for column in columns])
-    cells = [_inert(column.values).gather(column.cells).alias(str(at)) for at, column in enumerate(columns)]
-    file = io.BytesIO()
-    names.to_frame().transpose().write_csv(file, include_header=False)
-    pl.DataFrame(cells).write_csv(file, include_header=False)
-    return file.getvalue()
-
-
-def _inert(values: Sequence[str]) -> pl.Series:
-    texts = pl.Series(list(values), dtype=pl.String)
-    is_formula = texts.str.contains(f"^{FORMULA}") & ~texts.str.contains(
-        r"^[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?$"
-    )
-    return ("'" + texts).zip_with(is_formula, texts).replace("", None)

@@ -9,8 +9,8 @@ from engine import limits
 from engine.compiled import IntArray
 from engine.dataset import Column
 from engine.errors import InvalidInput, TooLarge, quoted, suggestion
-from engine.formats.tables.columns import plain_column
 from engine.formats.tables.options import ColumnOptions
+from engine.formats.tables.reading import plain_column
 from engine.formats.tables.scanning import Cells
 from engine.formats.tables.table import Table
 

@@ -10,6 +10,7 @@ from engine.compiled import BoolArray
 from engine.domain import repeated
 from engine.errors import InvalidInput, TooLarge, listed, quoted
 from engine.formats.tables.delimited import FOOTNOTES
+from engine.formats.tables.reading import MOST_WHOLE_NUMBERS
 from engine.formats.tables.scanning import Cells
 from engine.formats.text import ambiguous, unreadable
 
@@ -58,13 +59,23 @@ def check_names(columns: list[Cells], header_guessed: bool) -> None:
 def _look_like_data(columns: list[Cells]) -> bool:
     if len(columns) > 2 and all(column.name == str(at) for at, column in enumerate(columns)):
         return False  # as pandas names them
-    fractions = [bool(re.fullmatch(r"-?[0-9]*[.,][0-9]+", column.name)) for column in columns]
-    allowed = (len(columns) - 1) // 2 if any(fractions) else 0  # identifiers, say, never occur again
-    for column, fraction in zip(columns, fractions):
-        among_numbers = re.fullmatch("-?[0-9]+", column.name) and len(column.texts) > 20
-        if not (fraction or among_numbers or column.name in column.texts) and (allowed := allowed - 1) < 0:
+    alike = 0
+    for column in columns:
+        if _is_like_its_cells(column):
+            alike += 1
+        elif len(column.texts) < len(column.cells):  # where nothing occurs twice, neither would a first cell
             return False
-    return True
+    return alike > 1
+
+
+def _is_like_its_cells(column: Cells) -> bool:
+    if re.fullmatch(r"-?[0-9]*[.,][0-9]+", column.name):
+        return True
+    if re.fullmatch("-?[0-9]+", column.name) and len(column.texts) > MOST_WHOLE_NUMBERS:
+        return bool(
+            (column.readings <= float(column.name)).any() and (column.readings >= float(column.name)).any()
+        )
+    return column.name in column.texts
 
 
 def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple[BoolArray | None, list[str]]:
