@@ -84,11 +84,11 @@ def test_a_job_whose_dataset_was_deleted_fails_clearly(service, api, chain_id):
 
 
 def test_gaps_need_a_choice_and_dropped_rows_are_reported(api):
-    dataset = api.upload("datasets", b"A,B,C\nx,y,0.5\n?,y,0.7\nz,w,0.1\n")
+    dataset = api.upload("datasets", b"A,B,id\nx,y,5\n?,y,7\nz,w,1\n")
     assert api.post("/v1/jobs/learn", json={"dataset": dataset}).json()["code"] == "missing_values"
     assert (
-        "measurements"
-        in api.post("/v1/jobs/learn", json={"dataset": dataset, "variables": ["C"]}).json()["detail"]
+        "identifies the rows"
+        in api.post("/v1/jobs/learn", json={"dataset": dataset, "variables": ["id"]}).json()["detail"]
     )
     dropped = api.result("learn", dataset=dataset, missing="drop")
     assert (dropped["rows_used"], dropped["warnings"]) == (

@@ -12,12 +12,12 @@ from engine.errors import InvalidInput, TooLarge, listed, suggestion
 from engine.formats.tables.reading import MOST_WHOLE_NUMBERS, Reading
 from engine.recoding import spelling_key, state_finder
 
+MOST_SPELLINGS = 8  # of each state, on average
+
 
 def with_states(reading: Reading) -> Column:
     present = ~reading.gaps
-    few = (
-        present.sum() <= 8 * limits.COLUMN_STATES
-    )  # or else too many, even if each state has several spellings
+    few = present.sum() <= MOST_SPELLINGS * limits.COLUMN_STATES
     labels = _labels(reading, np.flatnonzero(present).tolist()) if few else {}
     count = len(set(labels.values())) if few else present.sum()
     repeats = count <= MOST_WHOLE_NUMBERS or 2 * count <= reading.weights[present].sum()

@@ -14,6 +14,7 @@ from engine.formats.tables.reading import MOST_WHOLE_NUMBERS
 from engine.formats.tables.scanning import Cells
 from engine.formats.text import ambiguous, unreadable
 
+_FRACTION_OR_DATE = re.compile(r"-?[0-9]*[.,][0-9]+|[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b.*")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
 
 
@@ -59,22 +60,17 @@ def check_names(columns: list[Cells], header_guessed: bool) -> None:
 def _look_like_data(columns: list[Cells]) -> bool:
     if len(columns) > 2 and all(column.name == str(at) for at, column in enumerate(columns)):
         return False  # as pandas names them
-    alike = 0
-    for column in columns:
-        if _is_like_its_cells(column):
-            alike += 1
-        elif len(column.texts) < len(column.cells):  # where nothing occurs twice, neither would a first cell
-            return False
-    return alike > 1
+    measured = [bool(_FRACTION_OR_DATE.fullmatch(column.name)) for column in columns]
+    alike = [own or _is_among_its_cells(column) for own, column in zip(measured, columns)]
+    # In a column where nothing occurs twice, neither would the first cell.
+    unlike = sum(not own and len(column.texts) < len(column.cells) for own, column in zip(alike, columns))
+    return sum(alike) > max(1, unlike) and (any(measured) or not unlike)
 
 
-def _is_like_its_cells(column: Cells) -> bool:
-    if re.fullmatch(r"-?[0-9]*[.,][0-9]+", column.name):
-        return True
+def _is_among_its_cells(column: Cells) -> bool:
     if re.fullmatch("-?[0-9]+", column.name) and len(column.texts) > MOST_WHOLE_NUMBERS:
-        return bool(
-            (column.readings <= float(column.name)).any() and (column.readings >= float(column.name)).any()
-        )
+        number = float(column.name)
+        return bool((column.readings <= number).any() and (column.readings >= number).any())
     return column.name in column.texts
 
 
