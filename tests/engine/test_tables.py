@@ -113,6 +113,7 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
         (f"Lab,North,B\n{CLEAN}", '"header" to 1 or 2', {"header": 2}),
         (f"Lab,North,Day,Monday\n\n{CLEAN}", '"header" to 1 or 3', {"header": 3}),
         (CLEAN.replace("\n", "\ncm,-,-,-\n", 1), 'Row 1 has "cm" in column "size"', {"skip_rows": [1]}),
+        (CLEAN.replace("\n", "\n-,,-,\n", 1), 'Row 1 has "-" in column "size"', {"skip_rows": [1]}),
         (CLEAN.encode("utf-16-le"), '"encoding"', {"encoding": "utf-16-le"}),
         (CLEAN.replace(",", "~"), None, {"separator": "~"}),
         (workbook(old=[NAMES, ROWS[0]], new=[NAMES, *ROWS]), '"old" and "new".*"sheet"', {"sheet": "new"}),

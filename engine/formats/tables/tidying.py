@@ -101,14 +101,14 @@ def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple
 
 def _under_units(columns: list[Cells]) -> Cells | None:
     """A column of numbers but for its first cell, if that row has no number, nor any value that occurs again."""
+    filled = [column for column in columns if not column.marked[column.cells[0]]]
+    captions = [column for column in filled if not column.placeholder[column.cells[0]]]
     found = None
-    for column in (column for column in columns if not column.marked[column.cells[0]]):
-        words = np.isnan(column.readings).all(axis=1) & ~column.marked
-        if not words[column.cells[0]] or column.cells[0] in column.cells[1:]:
-            if column.placeholder[column.cells[0]]:
-                continue
+    for column in captions or filled:  # a dash stands for no unit
+        first, words = column.cells[0], np.isnan(column.readings).all(axis=1) & ~column.marked
+        if not words[first] or first in column.cells[1:]:
             return None
-        if words.sum() == 1 and (~column.marked).sum() > 2 and not column.placeholder[column.cells[0]]:
+        if words.sum() == 1 and (~column.marked).sum() > 2 and len(columns) > 1:
             found = found or column
     return found
 
