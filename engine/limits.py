@@ -2,13 +2,22 @@
 
 UPLOAD_BYTES = 256 * 2**20
 UNPACKED_BYTES = 2**30
+PACKING_RATIO = 100  # for what unpacks to more than UPLOAD_BYTES
+LINE_BYTES = 8 * 2**20
+NESTING = 50
+FILE_PARTS = 500_000  # XML elements, or blocks in braces
 FILE_SECONDS = 120
 REQUEST_BYTES = 4 * 2**20
 
 ROWS = 20_000_000
+TABLE_CELLS = 500_000_000
+SHEET_CELLS = 50_000_000  # in a workbook or in JSON, where each cell is an object
+SHEET_SPARSENESS = 100  # the most cells for each that is filled, past the first million
 OBSERVATIONS = 10**12
 VARIABLES = 10_000
 STATES = 10_000
+NETWORK_STATES = 250_000
+NAME_CHARACTERS = 1_000
 COLUMN_STATES = 255
 PARENTS = 50
 NETWORK_CELLS = 50_000_000

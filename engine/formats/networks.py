@@ -2,24 +2,62 @@
 
 import re
 from collections.abc import Callable
+from types import ModuleType
 
-from engine.formats import bif, network_json
+import numpy as np
+from bs4.dammit import EncodingDetector
+
+from engine.errors import InvalidInput
+from engine.formats import bif, dne, dot, dsc, net, network_json, uai, xdsl, xmlbif
+from engine.formats.garbage import without_collecting
 from engine.formats.network_file import NetworkFile
-from engine.formats.text import decoded, unreadable
+from engine.formats.text import ambiguous, decoded, unpacked, unreadable
+from engine.network import Network
 
-# The first reader whose pattern occurs in the file gets it.
-READERS: list[tuple[re.Pattern[str], Callable[[str], NetworkFile]]] = [
-    (network_json.SIGNATURE, network_json.read),
-    (bif.SIGNATURE, bif.read),
-]
+# A reader gets the file if its SIGNATURE stands first, after any comments.
+READERS = (network_json, xdsl, xmlbif, uai, dne, dsc, net, bif)
 WRITERS: dict[str, tuple[str, Callable[[NetworkFile], bytes]]] = {
     "json": ("application/json", network_json.write),
+    "bif": ("text/plain", bif.write),
+    "xmlbif": ("application/xml", xmlbif.write),
+    "xdsl": ("application/xml", xdsl.write),
+    "net": ("text/plain", net.write),
+    "uai": ("text/plain", uai.write),
+    "dot": ("text/vnd.graphviz", dot.write),
 }
+FORMATS = "JSON, BIF, XMLBIF, XDSL, NET, DNE, DSC or UAI, gzipped or not"
+
+_COMMENTS = re.compile(r"(?:\s++|(?://|[%#])[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 
 
-def read_network(content: bytes) -> NetworkFile:
-    text = decoded(content)
-    for signature, read in READERS:
-        if signature.search(text):
-            return read(text)
-    raise unreadable("The file is not a network in a known format. Send JSON or BIF, gzipped or not.")
+@without_collecting()
+def read_network(
+    content: bytes, encoding: str | None = None, fastest_parent: str | None = None
+) -> NetworkFile:
+    content = unpacked(content)
+    text, notes = decoded(content, encoding, EncodingDetector.find_declared_encoding(content[:200]))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    comments = _COMMENTS.match(text)
+    for reader in READERS:
+        if comments and reader.SIGNATURE.match(text, comments.end()):
+            with np.errstate(all="ignore"):  # what overflows is refused as a row that does not sum to one
+                file: NetworkFile = reader.read(text)
+            network = _in_order(file.network, reader, text, fastest_parent)
+            return NetworkFile(file.name, network, [*notes, *file.notes])
+    raise unreadable(f"The file is not a network in a known format. Send {FORMATS}.")
+
+
+def _in_order(network: Network, reader: ModuleType, text: str, fastest_parent: str | None) -> Network:
+    """pyAgrum reads and writes XDSL and UAI against their specifications, with the first parent changing fastest."""
+    if fastest_parent and reader not in (xdsl, uai):
+        raise InvalidInput('"fastest_parent" is only for XDSL and UAI files. Leave it out.')
+    if fastest_parent == "first":
+        return Network(network.domain, [parents[::-1] for parents in network.parents], network.tables)
+    in_doubt = not fastest_parent and reader in (xdsl, uai) and max(map(len, network.parents)) > 1
+    if in_doubt and reader.BY_AGRUM.search(text):
+        raise ambiguous(
+            'pyAgrum seems to have written this file, and its tables may be in either order. Set "fastest_parent" '
+            'to "first" for a network that was built there, or to "last" for one that it loaded from this format.'
+        )
+    return network

@@ -2,40 +2,85 @@
 
 import gzip
 import io
+import re
 import zlib
 
+from bs4.dammit import UnicodeDammit
+
 from engine import limits
-from engine.errors import InvalidInput, TooLarge
+from engine.errors import InvalidInput, TooLarge, quoted
 
 GZIP_MAGIC = b"\x1f\x8b"
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def unreadable(detail: str) -> InvalidInput:
     return InvalidInput(detail, "unreadable_file")
 
 
-def decoded(content: bytes) -> str:
-    if content.startswith(GZIP_MAGIC):
-        content = _unpacked(content)
+def ambiguous(detail: str) -> InvalidInput:
+    return InvalidInput(detail, "ambiguous_file")
+
+
+def most_unpacked(packed_bytes: int) -> int:
+    return min(limits.UNPACKED_BYTES, max(limits.UPLOAD_BYTES, limits.PACKING_RATIO * packed_bytes))
+
+
+def check_unpacked(unpacked_bytes: int, packed_bytes: int) -> None:
+    if unpacked_bytes > (most := most_unpacked(packed_bytes)):
+        raise TooLarge(f"The file unpacks to more than {most >> 20:,} MB, the limit for one of its size.")
+
+
+def unpacked(content: bytes) -> bytes:
+    if not content.startswith(GZIP_MAGIC):
+        return content
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise unreadable(f"Line {line} is not UTF-8 text. Save the file as text in UTF-8.") from None
-    if "\0" in text:
-        raise unreadable("The file holds binary data or UTF-16. Save it as text in UTF-8.")
+        file = gzip.GzipFile(fileobj=io.BytesIO(content))
+        check_unpacked(file.seek(most_unpacked(len(content)) + 1), len(content))  # seeking keeps nothing
+        file.rewind()
+        return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
+
+
+def decoded(
+    content: bytes, encoding: str | None = None, declared: str | None = None
+) -> tuple[str, list[str]]:
+    """The text, and a note if it was not UTF-8. The user states the `encoding`; the file may have `declared` one."""
+    if encoding:
+        text, used = _in_stated_encoding(content, encoding), None
+    else:
+        found = UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
+        text = "\0" if content and found.contains_replacement_characters else found.unicode_markup or ""
+        used = found.original_encoding
+    if "\0" in text or (used != "utf-8" and _SURROGATE.search(text)):
+        raise unreadable(
+            "The file is in no known format, and holds NUL or other bytes that are not text. "
+            'If it is text, remove them or name its "encoding", such as "utf-16-le" or "shift_jis".'
+        )
+    if text.startswith("```"):  # copied from a document, with its code fence
+        text = re.sub(r"(?m)^```.*", "", text)
     if not text or text.isspace():
         raise unreadable(
             'The file is empty. Send it as the request\'s body, or as the multipart part "file".'
         )
-    return text
+    note = f'The text was read as {used}. If its letters look wrong, name its "encoding".'
+    return text, [] if used in (None, "utf-8") else [note]
 
 
-def _unpacked(content: bytes) -> bytes:
+def _in_stated_encoding(content: bytes, encoding: str) -> str:
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.UNPACKED_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise unreadable(f"The gzip file is damaged ({error}). Compress it again.") from None
-    if len(content) > limits.UNPACKED_BYTES:
-        raise TooLarge(f"The file unpacks to more than the limit of {limits.UNPACKED_BYTES >> 20:,} MB.")
-    return content
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise unreadable(f'The file is not in the "encoding" {quoted(encoding)}: {error}.') from None
+    except (LookupError, ValueError):
+        raise InvalidInput(f'There is no encoding {quoted(encoding)}. One is "windows-1250".') from None
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """`decoded`, for a reader of bytes. Large tables are mostly ASCII, and are then spared two copies."""
+    if not encoding and re.match(rb"\s*+[^`]", content) and content.isascii() and b"\0" not in content:
+        return content, []
+    text, notes = decoded(content, encoding)
+    return text.encode(), notes
