@@ -39,10 +39,8 @@ $(VENV)/.service: pyproject.toml constraints.txt | $(BIN)/python
 	@$(INSTALL) --editable .
 	@touch $@
 
-# pgmpy is wanted only for the networks in its wheel.
 $(VENV)/.benchmark: benchmarks/requirements.txt $(VENV)/.test
 	$(INSTALL) --requirement benchmarks/requirements.txt
-	$(INSTALL) --no-deps pgmpy==1.1.2
 	@touch $@
 
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python

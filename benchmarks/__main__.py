@@ -8,18 +8,29 @@ from importlib.metadata import version
 # One thread for everyone, set before any library reads it.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from benchmarks import calibration, exact_inference, files, learning, sampling, service
+from benchmarks import (
+    calibration,
+    exact_inference,
+    files,
+    large_structures,
+    learning,
+    mcmc_accuracy,
+    sampling,
+    service,
+)
 from engine.compiled import load_all_kernels
 
 SUITES = {
     **learning.SUITES,
+    **large_structures.SUITES,
+    **mcmc_accuracy.SUITES,
     **exact_inference.SUITES,
     **sampling.SUITES,
     **calibration.SUITES,
     **files.SUITES,
     **service.SUITES,
 }
-PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu")
+PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu", "pybnesian", "andrey-core", "polars")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time bayesd beside its peers.")
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default all")

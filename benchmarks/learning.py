@@ -8,7 +8,7 @@ import pybnesian
 import sumu
 
 from benchmarks import observed
-from benchmarks.harness import Table, isolated, peak_bytes, timed
+from benchmarks.harness import Table, peak_bytes, timed
 from engine.control import Control
 from engine.learning import exact
 from engine.learning.learn import Wishes, learn
@@ -119,7 +119,7 @@ def learning_threads(_):
         data = observed.dataset(observed.frame("alarm", rows))
         _on_both(table, f"scoring alarm, {rows:,} rows", lambda threads: _score_all(data, cap, threads))
     for name, columns in (("child", 20), ("hepar2", 20), ("insurance", 24)):
-        families = isolated(lambda: _score_all(observed.dataset(observed.frame(name, ROWS, columns)), 4))
+        families = _score_all(observed.dataset(observed.frame(name, ROWS, columns)), 4)
         _on_both(
             table,
             f"sums, {columns} of {name}",

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.compiled import BoolMatrix, ByteMatrix, IntArray
+from engine.cuts import GAP_STATE
 from engine.dataset import MISSING, Dataset
 from engine.domain import Domain
 from engine.errors import InvalidInput
-
-MISSING_STATE = "?"  # the readers take it for a gap, so no column has it as a state
 
 
 class Observations(NamedTuple):
@@ -59,7 +58,7 @@ def observations_of(dataset: Dataset, variables: Sequence[int], gaps_are_states:
             'Every row has a gap, so none is left. Use "missing": "state", or fewer variables.'
         )
     codes = codes if usable.all() else codes[:, usable]
-    domain = dataset.domain.subset(variables).with_last_state(with_gap_state, MISSING_STATE)
+    domain = dataset.domain.subset(variables).with_last_state(with_gap_state, GAP_STATE)
     # Experiments that set the same of these variables are one, so that their spelling and order do not matter.
     settings, experiment = np.zeros((1, len(columns)), np.bool_), np.zeros(codes.shape[1], np.int64)
     if record := dataset.intervention_record:

@@ -4,6 +4,7 @@ import secrets
 import time
 from typing import Any
 
+import orjson
 from flask import Response, request
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
@@ -61,6 +62,20 @@ class Job(JobSummary):
     result = fields.Dict(allow_none=True, metadata=about("As the route that submitted the job describes."))
 
 
+class Draws(Schema):
+    variables = fields.List(fields.String(), required=True)
+    parent_sets = fields.List(
+        fields.List(fields.List(fields.String())),
+        required=True,
+        metadata=about("By variable: those that were drawn."),
+    )
+    draws = fields.List(
+        fields.List(fields.Integer()),
+        required=True,
+        metadata=about("By draw and variable: an index into its parent sets."),
+    )
+
+
 def _add_submit(kind: JobKind) -> None:
     references = {
         name: field for name, field in kind.request().fields.items() if isinstance(field, Reference)
@@ -116,6 +131,10 @@ def poll(arguments: dict[str, Any], id: str) -> Response:
     return _job_response(backend().store.jobs.get(caller().id, id))
 
 
+def draws(_: dict[str, Any], id: str) -> Response:
+    return json_response(orjson.Fragment(backend().store.jobs.draws(caller().id, id)))
+
+
 def cancel(_: dict[str, Any], id: str) -> Response:
     backend().store.jobs.cancel(caller().id, id)
     return _job_response(backend().store.jobs.get(caller().id, id))
@@ -155,6 +174,9 @@ blueprint.add_view(
 blueprint.add_view("GET", "/<id>", poll, "Poll a job.", {200: Job, 304: None}, query=WaitArguments)
 blueprint.add_view(
     "POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job}
+)
+blueprint.add_view(
+    "GET", "/<id>/draws", draws, "The DAGs that a learn job drew from its posterior.", {200: Draws}
 )
 records.add_delete(blueprint, Collection.JOBS)
 # Straight to Flask, to stay out of the OpenAPI document.

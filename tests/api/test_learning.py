@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support.structures import csv_of, dependent_rows
+from tests.support.structures import csv_of, dependent_rows, edge_probabilities
 from workers.jobs import KINDS
 
 
@@ -89,3 +89,25 @@ def test_a_noisy_model_asks_which_state_is_present_rather_than_guess(api):
     assert 'Say in "present"' in api.post("/v1/jobs/support", json=request).json()["detail"]
     result = api.result("support", **request, present={"C": "ill", "E": "ill"})
     assert result["log_bayes_factor"] == pytest.approx(1.596988, abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["enumeration", "exact", "mcmc"])
+def test_a_learn_job_keeps_draws_from_its_posterior_until_it_is_deleted(api, chain_id, method):
+    job = api.job(api.submit("learn", dataset=chain_id, method=method, seed=1), wait=60)
+    assert KINDS["learn"].result().validate(job["result"]) == {}
+    kept = api.get(f"/v1/jobs/{job['id']}/draws").json()
+    place = kept["variables"].index("B")
+    has_edge = ["A" in kept["parent_sets"][place][draw[place]] for draw in kept["draws"]]
+    assert len(has_edge) >= 2000
+    assert np.mean(has_edge) == pytest.approx(edge_probabilities(job["result"])["A", "B"], abs=0.04)
+    assert api.get(f"/v1/jobs/{api.submit('search', dataset=chain_id)}/draws").status_code == 404
+    api.delete(f"/v1/jobs/{job['id']}")
+    assert api.get(f"/v1/jobs/{job['id']}/draws").status_code == 404
+
+
+def test_an_exact_posterior_that_cannot_fit_is_refused_with_its_size_and_auto_samples(api):
+    dataset = api.upload("datasets", csv_of(np.random.default_rng(0).integers(0, 2, (50, 30)).tolist()))
+    response = api.post("/v1/jobs/learn", json={"dataset": dataset, "method": "exact"})
+    assert response.status_code == 413
+    assert "needs about 49 GB" in response.json()["detail"]
+    assert api.result("learn", dataset=dataset, tolerance=0.05)["method"] == "mcmc"

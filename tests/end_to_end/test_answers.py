@@ -65,6 +65,21 @@ def test_real_tables_give_their_known_edge_probabilities(api, corpus):
         assert edge_probabilities(result) == pytest.approx(edge_probabilities(case), abs=1e-9)
 
 
+def test_the_sachs_experiments_give_every_edge_of_the_reference_network(api, corpus):
+    dataset = api.upload(
+        "datasets", (corpus / "data/sachs.interventional.txt").read_bytes(), intervention_column="INT"
+    )
+    edges = edge_probabilities(api.result("learn", dataset=dataset, prior="uniform", max_parents=4))
+    found = {
+        (parent.lower(), child.lower()) for (parent, child), probability in edges.items() if probability > 0.5
+    }
+    network = api.upload("networks", (corpus / "networks/sachs.bif.gz").read_bytes())
+    variables = api.get(f"/v1/networks/{network}").json()["variables"]
+    reference = {(parent.lower(), own["name"].lower()) for own in variables for parent in own["parents"]}
+    assert len(reference) == 17
+    assert reference <= found
+
+
 def test_real_networks_give_their_known_marginals(api, corpus):
     for case in json.loads((corpus / "answers/queries.json").read_text()):
         network = api.upload("networks", (corpus / f"networks/{case['network']}.bif.gz").read_bytes())

@@ -40,7 +40,9 @@ def test_the_readmes_commands_lead_from_a_clone_to_the_chains_posterior(clone, t
     start, ask, printed = blocks[:3]
     port = str(free_port())
     home = {"XDG_DATA_HOME": str(tmp_path / "data"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    with Launched(["bash", "-c", start], clone, {"BAYESD_PORT": port, "MAKEFLAGS": "", **home}) as server:
+    with Launched(
+        ["bash", "-c", start], clone, {"BAYESD_PORT": port, "MAKEFLAGS": "", "ARGS": "", **home}
+    ) as server:
         server.await_url()
         assert "Compiling" in server.output
         environment = {name: value for name, value in os.environ.items() if not name.startswith("BAYESD_")}

@@ -56,7 +56,9 @@ def test_mcmc_gives_the_exact_posterior_within_its_errors(seed):
     ancestors = ({"edges": result["ancestors"]} for result in (sampled, exact))
     assert edge_probabilities(next(ancestors)) == pytest.approx(edge_probabilities(next(ancestors)), abs=0.06)
     first, proved = (result["structures"][0] for result in (sampled, exact))
-    assert first["log_score"] + first["log_prior"] == pytest.approx(proved["log_score"] + proved["log_prior"], abs=1)
+    assert first["log_score"] + first["log_prior"] == pytest.approx(
+        proved["log_score"] + proved["log_prior"], abs=1
+    )
     probability = np.exp(first["log_score"] + first["log_prior"] - exact["log_evidence"])
     assert first["probability"] == pytest.approx(probability, abs=0.03)
 
