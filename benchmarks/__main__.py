@@ -9,6 +9,7 @@ from importlib.metadata import version
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from benchmarks import (
+    answers,
     calibration,
     exact_inference,
     files,
@@ -24,6 +25,7 @@ SUITES = {
     **learning.SUITES,
     **large_structures.SUITES,
     **mcmc_accuracy.SUITES,
+    **answers.SUITES,
     **exact_inference.SUITES,
     **sampling.SUITES,
     **calibration.SUITES,

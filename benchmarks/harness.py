@@ -35,6 +35,12 @@ def isolated(function, seconds=LONGEST_SECONDS):
         process.join()
 
 
+def stopwatch(work):
+    start = time.perf_counter()
+    found = work()
+    return time.perf_counter() - start, found
+
+
 def peak_bytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import time
 import warnings
 
 import andrey
@@ -12,7 +11,7 @@ import pyagrum
 import pybnesian
 
 from benchmarks import networks, observed, peers
-from benchmarks.harness import Table, figure, isolated, peak_bytes
+from benchmarks.harness import Table, figure, isolated, peak_bytes, stopwatch
 from engine.control import Control
 from engine.learning.learn import Wishes, learn
 from engine.learning.model import Model
@@ -33,22 +32,16 @@ def _varied(frame):
     return frame.loc[:, frame.nunique() > 1]
 
 
-def _bnlearn(frame, **task):
+def by_bnlearn(frame, **task):
     files = {"data.csv": observed.csv(_varied(frame)), "task.json": json.dumps(task).encode()}
     return peers.run_r("bnlearn_learning.R", files)
 
 
-def _brier(name, names, edges):
+def brier(name, names, edges):
     """The squared error of each pair's being joined, summed over all pairs."""
     truth = [{"from": parent, "to": child, "probability": 1} for parent, child in observed.true_edges(name)]
     difference = observed.edge_matrix(names, edges) - observed.edge_matrix(names, truth)
     return float(((difference + difference.T) ** 2).sum() / 2)
-
-
-def _stopwatch(work):
-    start = time.perf_counter()
-    found = work()
-    return time.perf_counter() - start, found
 
 
 def posterior(chosen):
@@ -58,28 +51,28 @@ def posterior(chosen):
         frame = observed.frame(name, ROWS)
         data, names = observed.dataset(frame), list(frame)
         seconds, result = isolated(
-            lambda: _stopwatch(
+            lambda: stopwatch(
                 lambda: learn(observed.observations(data), Model(), Wishes(), Control()).result
             ),
             700,
         )
         assert result["converged"]
         climbs = min(
-            CLIMBS, math.ceil(BOOTSTRAP_SECONDS / _bnlearn(frame, name="bootstrap", climbs=1)["seconds"])
+            CLIMBS, math.ceil(BOOTSTRAP_SECONDS / by_bnlearn(frame, name="bootstrap", climbs=1)["seconds"])
         )
-        theirs = _bnlearn(frame, name="bootstrap", climbs=climbs)
+        theirs = by_bnlearn(frame, name="bootstrap", climbs=climbs)
         their_seconds = theirs["seconds"] * CLIMBS / climbs
-        briers = (_brier(name, names, found["edges"]) for found in (result, theirs))
+        briers = (brier(name, names, found["edges"]) for found in (result, theirs))
         table.row(name, seconds, their_seconds, table.ratio(their_seconds / seconds), climbs, *briers)
 
 
-def _agrum(frame):
+def by_agrum(frame):
     learner = pyagrum.BNLearner(observed.categories(frame))
     learner.useScoreBDeu()
     learner.useNoPrior()
     learner.useGreedyHillClimbing()
     learner.setNumberOfThreads(1)
-    seconds, dag = _stopwatch(learner.learnDAG)
+    seconds, dag = stopwatch(learner.learnDAG)
     return seconds, [tuple(map(learner.nameFromId, arc)) for arc in dag.arcs()]
 
 
@@ -87,14 +80,14 @@ def _pybnesian(frame):
     categories = observed.categories(frame)
     score, start = pybnesian.BDe(categories, 1), pybnesian.DiscreteBN(list(frame))
     climb = pybnesian.GreedyHillClimbing().estimate
-    seconds, network = _stopwatch(lambda: climb(pybnesian.ArcOperatorSet(), score, start, epsilon=1e-6))
+    seconds, network = stopwatch(lambda: climb(pybnesian.ArcOperatorSet(), score, start, epsilon=1e-6))
     return seconds, network.arcs()
 
 
 def _andrey(frame):
     """Its answer is an equivalence class, all of whose members score alike."""
     warnings.simplefilter("ignore")
-    seconds, found = _stopwatch(lambda: andrey.ges(frame, score_func="local_score_BDeu"))
+    seconds, found = stopwatch(lambda: andrey.ges(frame, score_func="local_score_BDeu"))
     names, marks = list(frame), found.structure.to_numpy()
     pairs = [
         (names[one], names[other], marks[one, other], marks[other, one])
@@ -106,7 +99,7 @@ def _andrey(frame):
 
 
 def _tabu(frame):
-    found = _bnlearn(frame, name="tabu")
+    found = by_bnlearn(frame, name="tabu")
     return found["seconds"], found["edges"]
 
 
@@ -141,7 +134,7 @@ def _time_to(score, runs):
 
 def searches(chosen):
     """Scores are BDeu above the true structure's. The peers get the columns in the network's order."""
-    learners = {"bnlearn tabu": _tabu, "pyAgrum": _agrum, "pybnesian": _pybnesian, "andrey GES": _andrey}
+    learners = {"bnlearn tabu": _tabu, "pyAgrum": by_agrum, "pybnesian": _pybnesian, "andrey GES": _andrey}
     table = Table(
         "data",
         *(f"{name}: s, score" for name in learners),

@@ -15,14 +15,14 @@ from engine.formats.tables import read_dataset
 from engine.learning.knowledge import resolve_knowledge
 from engine.learning.learn import Wishes, learn
 from engine.learning.model import Model
-from engine.learning.observations import learning_order, observations_of
+from engine.observations import learning_order, observations_of
 
 PLOT = Path(__file__).parent.parent / "docs/calibration.svg"
 BINS = np.array([0, 0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98, 1.001])
 
 
 def _edges(data, model, method, seed=0, knowledge=None):
-    seen = observations_of(data, learning_order(data.domain, data.domain.names), gaps_are_states=True)
+    seen = observations_of(data, learning_order(data.domain, data.domain.names), "state")
     model = model._replace(knowledge=resolve_knowledge(seen.domain, **knowledge or {}))
     result = learn(seen, model, Wishes(method, seed=seed), Control(threads=os.cpu_count())).result
     assert result["exact"] or result["converged"]

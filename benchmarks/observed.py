@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks import networks
 from engine.formats.tables import read_dataset
-from engine.learning.observations import learning_order, observations_of
+from engine.observations import learning_order, observations_of
 
 
 def frame(name, rows, columns=None, seed=0):
@@ -14,16 +14,24 @@ def frame(name, rows, columns=None, seed=0):
     return pd.DataFrame(dict(zip(network.domain.names[:columns], states.astype(np.uint8))))
 
 
+def with_gaps(table, share, seed=0):
+    return table.astype("Int64").mask(np.random.default_rng(seed).random(table.shape) < share)
+
+
+def labelled(table):
+    return ("s" + table.astype(str)).mask(table.isna())
+
+
 def csv(table):
-    return ("s" + table.astype(str)).to_csv(index=False).encode()
+    return labelled(table).to_csv(index=False).encode()
 
 
 def dataset(table):
     return read_dataset(csv(table))[0]
 
 
-def observations(data):
-    return observations_of(data, learning_order(data.domain, data.domain.names), gaps_are_states=False)
+def observations(data, gaps="integrate"):
+    return observations_of(data, learning_order(data.domain, data.domain.names), gaps)
 
 
 def categories(table):

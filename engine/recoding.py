@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +11,7 @@ from engine.compiled import BoolArray, IntArray
 from engine.cuts import GAP_STATE, Cuts, choose_cuts
 from engine.dataset import MISSING, UNKNOWN, Column, Dataset
 from engine.domain import Domain, Traits
+from engine.errors import InvalidInput, listed, quoted, suggestion
 
 _TYPESET = str.maketrans("‘’“”–", "''\"\"-")  # as word processors replace what was typed
 
@@ -31,6 +32,38 @@ def recoded(dataset: Dataset, domain: Domain) -> Dataset:
     ]
     record = dataset.intervention_record
     return Dataset([*columns, record] if record else columns, dataset.counts)
+
+
+def matching_notes(
+    columns: Collection[str], variables: Collection[str], optional: Collection[str] = ()
+) -> list[str]:
+    """What users should know when columns are matched to variables by name. If none matches, that is refused."""
+    present = set(columns)
+    absent = [name for name in variables if name not in present and name not in optional]
+    hint = suggestion(absent[0], present.difference(variables)) if absent else ""
+    if present.isdisjoint(variables):
+        raise InvalidInput(
+            f"No column of the dataset has the name of a variable, such as {listed(variables)}.{hint}",
+            "unknown_variable",
+        )
+    return (
+        [f"The dataset has no column {listed(absent)}, so that counts as a gap in every row.{hint}"]
+        if absent
+        else []
+    )
+
+
+def check_known(dataset: Dataset) -> None:
+    """After recoding: refuse any value that is none of its variable's states."""
+    for column in dataset.variables:
+        if unknown := [
+            column.values[index] for index in np.flatnonzero(column.state_of_value == UNKNOWN)[:50].tolist()
+        ]:
+            raise InvalidInput(
+                f"Column {quoted(column.name)} holds {listed(unknown)}, but its states are {listed(column.states)}. "
+                "Correct the data, or learn a new network from it.",
+                "unknown_state",
+            )
 
 
 def _recoded(column: Column, states: Sequence[str], cuts: Cuts | None) -> Column:

@@ -5,8 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 
-import orjson
-
 from engine.control import Control, Interrupted
 from engine.errors import BayesdError
 from workers.jobs import KINDS
@@ -14,7 +12,7 @@ from workers.keeper import Keeper
 from workers.store import Store
 from workers.store.errors import Full, Unavailable
 from workers.store.queue import Claim
-from workers.workspace import Workspace
+from workers.workspace import Workspace, as_json
 
 RETRY_SECONDS = 0.5
 
@@ -39,17 +37,9 @@ def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Ca
     workspace = Workspace(store.records, claim.owner, control)
     try:
         result = KINDS[claim.kind].run(claim.request, workspace)
-        serialised, draws = (
-            orjson.dumps(part, option=orjson.OPT_SERIALIZE_NUMPY)
-            for part in (result | {"warnings": result.get("warnings", [])}, workspace.draws)
-        )
+        serialised = as_json(result | {"warnings": result.get("warnings", [])})
         return functools.partial(
-            store.queue.succeed,
-            claim,
-            control.elapsed,
-            serialised,
-            workspace.created,
-            draws if workspace.draws else None,
+            store.queue.succeed, claim, control.elapsed, serialised, workspace.created, workspace.parts
         )
     except Interrupted:
         return keeper.give_up

@@ -1,31 +1,43 @@
 """What a running job may touch: its owner's records, the records it makes, and its control."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
+import orjson
 from cachetools import LRUCache
 
+from engine.averaging.models import Models
 from engine.control import Control
 from engine.dataset import Dataset
 from engine.formats import stored
 from engine.network import Network
-from workers.store.records import Collection, Draft, Records
+from workers.store.records import Collection, Draft, Part, Records
 
 CACHE_BYTES = 512 * 2**20
 # A plan lives as long as its network, so it counts towards the cache.
 PLAN_BYTES = 4_000_000
 PLAN_BYTES_PER_VARIABLE = 16_000
 
+Kept = TypeVar("Kept", Network, Models)
 
-def _footprint(network: Network) -> int:
+
+def as_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _footprint(kept: Network | Models) -> int:
+    if isinstance(kept, Models):
+        return 2 * kept.concentrations.nbytes + 3 * kept.tables.nbytes + 5 * kept.layout.parents.nbytes
     return (
         PLAN_BYTES
-        + 2 * sum(table.nbytes for table in network.tables)
-        + PLAN_BYTES_PER_VARIABLE * len(network.tables)
+        + 2 * sum(table.nbytes for table in kept.tables)
+        + PLAN_BYTES_PER_VARIABLE * len(kept.tables)
     )
 
 
-_networks: LRUCache[str, Network] = LRUCache(CACHE_BYTES, getsizeof=_footprint)
+_recent: LRUCache[str, Any] = LRUCache(CACHE_BYTES, getsizeof=_footprint)
 
 
 @dataclass
@@ -34,7 +46,7 @@ class Workspace:
     owner: str
     control: Control
     created: list[Draft] = field(default_factory=list)
-    draws: dict[str, Any] | None = None  # DAGs from a posterior, which stay with the job beside its result
+    parts: dict[Part, bytes] = field(default_factory=dict)  # stored with the result
 
     def name(self, collection: Collection, record_id: str) -> str:
         return str(self.records.summary(self.owner, collection, record_id)["name"])
@@ -43,14 +55,20 @@ class Workspace:
         return stored.unpack_dataset(self.records.content(self.owner, Collection.DATASETS, dataset_id))
 
     def network(self, network_id: str) -> Network:
-        """Networks never change, so a cached one will do as long as it is still there and the owner's."""
-        self.records.fields(self.owner, Collection.NETWORKS, network_id)
-        network = _networks.get(network_id)
-        if network is None:
-            network = stored.unpack_network(self.records.content(self.owner, Collection.NETWORKS, network_id))
-            if _footprint(network) <= CACHE_BYTES:
-                _networks[network_id] = network
-        return network
+        content = partial(self.records.content, self.owner, Collection.NETWORKS, network_id)
+        return self._cached(Collection.NETWORKS, network_id, lambda: stored.unpack_network(content()))
+
+    def models(self, job_id: str) -> Models:
+        content = partial(self.records.part, self.owner, job_id, Part.MODELS)
+        return self._cached(Collection.JOBS, job_id, lambda: stored.unpack_models(content()))
+
+    def _cached(self, collection: Collection, record_id: str, load: Callable[[], Kept]) -> Kept:
+        """Records never change, so a cached one will do as long as it is still there and the owner's."""
+        self.records.fields(self.owner, collection, record_id)
+        found: Kept = _recent.get(record_id) or load()
+        if record_id not in _recent and _footprint(found) <= CACHE_BYTES:
+            _recent[record_id] = found
+        return found
 
     def create(self, draft: Draft) -> str:
         """The record is stored together with the job's result, or not at all."""

@@ -1,4 +1,4 @@
-"""Datasets and networks as they are kept: a NumPy archive with a JSON header, and never a pickle."""
+"""Datasets, networks and posteriors as they are kept: a NumPy archive with a JSON header, and never a pickle."""
 
 import io
 from itertools import accumulate
@@ -8,9 +8,11 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from engine.averaging.models import Models
 from engine.cuts import Cuts
 from engine.dataset import Column, Dataset, PackedTexts
 from engine.domain import Domain
+from engine.layout import Layout
 from engine.network import Network, table_shapes
 
 ALIGNMENT = 8
@@ -73,6 +75,32 @@ def unpack_dataset(content: bytes) -> Dataset:
         Column(**{field: unpacked(field, entry[field]) for field in entry}) for entry in header["columns"]
     ]
     return Dataset(columns, unpacked("counts", header["counts"]), header["options"])
+
+
+def pack_models(models: Models) -> bytes:
+    variables = list(map(models.domain.entry, range(len(models.domain))))
+    header = {"variables": variables, "chains": models.chains, "converged": models.converged}
+    own: dict[str, NDArray[Any]] = {
+        "families": models.families,
+        "tables": models.tables.astype(np.int32),
+        "concentrations": models.concentrations,
+    }
+    return _pack(header, models.layout._asdict() | own)
+
+
+def unpack_models(content: bytes) -> Models:
+    header, arrays = _unpack(content)
+    domain, layout = Domain.of(header["variables"]), Layout._make(arrays[field] for field in Layout._fields)
+    tables = arrays["tables"].astype(np.int64)
+    return Models(
+        domain,
+        layout,
+        arrays["families"],
+        tables,
+        arrays["concentrations"],
+        header["chains"],
+        header["converged"],
+    )
 
 
 def _pack(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:

@@ -10,17 +10,17 @@ from engine.inference.values import Answer, Query
 
 def in_names(domain: Domain, query: Query, answer: Answer) -> dict[str, Any]:
     result: dict[str, Any] = {
-        "marginals": _by_state(domain, query, answer.probabilities),
+        "marginals": by_state(domain, query, answer.probabilities),
         "log_evidence_probability": answer.log_evidence,
     }
     if answer.errors is not None:
-        result["standard_errors"] = _by_state(domain, query, answer.errors)
+        result["standard_errors"] = by_state(domain, query, answer.errors)
     if query.joint:
         result["joint"] = _joint(domain, query, answer)
     return result
 
 
-def _by_state(domain: Domain, query: Query, values: FloatArray) -> dict[str, dict[str, float]]:
+def by_state(domain: Domain, query: Query, values: FloatArray) -> dict[str, dict[str, float]]:
     """Plain loops, which take a third of the time of `dict(zip(…))`: on small networks this is the main cost."""
     table: dict[str, dict[str, float]] = {}
     numbers, labels = values.tolist(), domain.labels

@@ -16,10 +16,6 @@ class Model(NamedTuple):
     max_parents: int | None = None
     knowledge: Knowledge = Knowledge()
 
-    def pseudo_count(self, table_cells: int) -> float:
-        """The Dirichlet prior's weight on each cell of a table of this size. BIC borrows BDeu's."""
-        return 1.0 if self.score == "k2" else self.ess / table_cells
-
     def log_family_prior(self, variables: int, parents: int) -> float:
         """A structure's log prior, before edge priors and normalising, is the sum of this over its families."""
         return -math.log(math.comb(variables - 1, parents)) if self.prior == "fair" else 0.0

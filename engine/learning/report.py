@@ -12,7 +12,7 @@ from engine.compiled import FloatMatrix
 from engine.control import Control
 from engine.errors import OutOfTime, listed
 from engine.learning.normaliser import log_normaliser
-from engine.learning.scoring.scorer import Scorer
+from engine.learning.scoring.scorer import FamilyScore, Scorer
 from engine.learning.structures import Draws, Structure, edges_of, members_of
 
 NOTABLE_ROUNDING = 1e-6
@@ -53,8 +53,8 @@ class Report:
     def links(self, links: Iterable[tuple[int, int]]) -> list[list[str]]:
         return sorted(map(sorted, self.edges(links)))
 
-    def structure(self, structure: Structure) -> dict[str, Any]:
-        log_score, log_prior = self._scorer.structure(structure)
+    def structure(self, structure: Structure, score: FamilyScore) -> dict[str, Any]:
+        log_score, log_prior = score
         return {
             "edges": self.edges(edges_of(structure)),
             "log_score": log_score,

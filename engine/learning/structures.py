@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiled import FloatMatrix, IntMatrix
+from engine.compiled import FloatArray, FloatMatrix, IntMatrix
 from engine.monte_carlo.stopping import SamplingReport
 
 DRAWS = 2000  # kept with a posterior
@@ -39,6 +39,7 @@ class Posterior(NamedTuple):
     error_bound: float | None = None  # for what was skipped
     edge_errors: FloatMatrix | None = None  # these two come with sampling
     sampling: SamplingReport | None = None
+    counts: list[FloatArray | None] | None = None  # with gaps: by draw, for its tables, if they were kept
 
     def weight_at(self, cap: int) -> float:
         """At least the probability that some variable has so many parents: their expected number, up to 1."""

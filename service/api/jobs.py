@@ -4,13 +4,12 @@ import secrets
 import time
 from typing import Any
 
-import orjson
 from flask import Response, request
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
 
 from engine.errors import quoted, suggestion
-from service.api import records
+from service.api import job_parts, records
 from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response
 from service.api.schemas import PageArguments, page_of
@@ -60,20 +59,6 @@ class JobSummary(Schema):
 
 class Job(JobSummary):
     result = fields.Dict(allow_none=True, metadata=about("As the route that submitted the job describes."))
-
-
-class Draws(Schema):
-    variables = fields.List(fields.String(), required=True)
-    parent_sets = fields.List(
-        fields.List(fields.List(fields.String())),
-        required=True,
-        metadata=about("By variable: those that were drawn."),
-    )
-    draws = fields.List(
-        fields.List(fields.Integer()),
-        required=True,
-        metadata=about("By draw and variable: an index into its parent sets."),
-    )
 
 
 def _add_submit(kind: JobKind) -> None:
@@ -131,10 +116,6 @@ def poll(arguments: dict[str, Any], id: str) -> Response:
     return _job_response(backend().store.jobs.get(caller().id, id))
 
 
-def draws(_: dict[str, Any], id: str) -> Response:
-    return json_response(orjson.Fragment(backend().store.jobs.draws(caller().id, id)))
-
-
 def cancel(_: dict[str, Any], id: str) -> Response:
     backend().store.jobs.cancel(caller().id, id)
     return _job_response(backend().store.jobs.get(caller().id, id))
@@ -175,9 +156,7 @@ blueprint.add_view("GET", "/<id>", poll, "Poll a job.", {200: Job, 304: None}, q
 blueprint.add_view(
     "POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job}
 )
-blueprint.add_view(
-    "GET", "/<id>/draws", draws, "The DAGs that a learn job drew from its posterior.", {200: Draws}
-)
+job_parts.add_views(blueprint)
 records.add_delete(blueprint, Collection.JOBS)
 # Straight to Flask, to stay out of the OpenAPI document.
 blueprint.record(lambda state: state.add_url_rule("/<name>", view_func=unknown_kind, methods=["POST"]))

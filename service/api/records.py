@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -33,7 +34,7 @@ def created(collection: Collection, description: bytes) -> Response:
     return response
 
 
-def exported(content: bytes, mimetype: str, record_id: str, extension: str) -> Response:
+def exported(content: bytes | Iterator[bytes], mimetype: str, record_id: str, extension: str) -> Response:
     """As a download, so that no browser renders it; and named by its id, so that no user's text is in a header."""
     response = Response(content, mimetype=mimetype)
     response.headers.set("Content-Disposition", "attachment", filename=f"{record_id}.{extension}")

@@ -6,9 +6,7 @@ import pytest
 from engine.control import Control
 from engine.errors import InvalidInput, OutOfTime, TooLarge
 from engine.formats.tables import read_dataset
-from engine.learning.model import Model
-from engine.learning.observations import observations_of
-from engine.learning.parameters import fit
+from engine.observations import observations_of
 from tests.support import EXAMPLES
 from tests.support.structures import brute_force, csv_of, dependent_rows, edge_probabilities, learnt
 
@@ -88,22 +86,16 @@ def test_threads_do_not_change_the_answer():
     assert learnt(content, control=Control(threads=2)) == learnt(content)
 
 
-@pytest.mark.parametrize(("score", "expected"), [("k2", 4 / 6), ("bdeu", 3.25 / 4.5)])
-def test_fitted_tables_are_posterior_means(score, expected):
-    observations = observations_of(read_dataset(EIGHT_ROWS)[0], [0, 1], gaps_are_states=False)
-    assert fit(observations, [[], [0]], Model(score)).tables[1][0, 0] == pytest.approx(expected)
-
-
 def test_gaps_become_a_state_or_drop_their_rows():
     dataset, _ = read_dataset(b"A,B\nx,y\n?,y\nz,\n")
-    assert observations_of(dataset, [0, 1], gaps_are_states=True).domain.states == [
+    assert observations_of(dataset, [0, 1], "state").domain.states == [
         ["x", "z", "?"],
         ["y", "?"],
     ]
-    assert observations_of(dataset, [0, 1], gaps_are_states=False).total == 1
-    assert observations_of(dataset, [0], gaps_are_states=False).total == 2
+    assert observations_of(dataset, [0, 1], "drop").total == 1
+    assert observations_of(dataset, [0], "drop").total == 2
     with pytest.raises(InvalidInput, match="Every row has a gap"):
-        observations_of(read_dataset(b"A,B\n?,y\nz,\n")[0], [0, 1], gaps_are_states=False)
+        observations_of(read_dataset(b"A,B\n?,y\nz,\n")[0], [0, 1], "drop")
 
 
 def test_too_many_variables_or_too_little_time_is_an_error():

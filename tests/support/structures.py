@@ -13,7 +13,7 @@ from engine.formats.tables import read_dataset
 from engine.learning.knowledge import resolve_knowledge
 from engine.learning.learn import Wishes, learn
 from engine.learning.model import Model
-from engine.learning.observations import observations_of
+from engine.observations import observations_of
 
 
 def csv_of(rows, names=None):
@@ -21,9 +21,9 @@ def csv_of(rows, names=None):
     return "\n".join(",".join(map(str, row)) for row in [names, *rows]).encode()
 
 
-def problem(content, count_column=None, intervention_column=None, knowledge=None, **model):
+def problem(content, count_column=None, intervention_column=None, knowledge=None, gaps="state", **model):
     dataset, _ = read_dataset(content, count_column, intervention_column)
-    observations = observations_of(dataset, range(len(dataset.domain)), gaps_are_states=True)
+    observations = observations_of(dataset, range(len(dataset.domain)), gaps)
     return observations, Model(**model, knowledge=resolve_knowledge(dataset.domain, **knowledge or {}))
 
 

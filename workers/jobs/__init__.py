@@ -2,15 +2,19 @@
 
 from workers.jobs import (
     chain,
+    effect,
+    fit,
     independence,
     learn,
     most_probable,
     next_observation,
+    predict,
     query,
     reorder,
     sample,
     search,
     support,
+    validate,
 )
 from workers.jobs.kind import JobKind
 
@@ -18,7 +22,11 @@ _MODULES = (
     learn,
     search,
     support,
+    fit,
+    validate,
     query,
+    effect,
+    predict,
     most_probable,
     next_observation,
     independence,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, pre_load
+from marshmallow import Schema, ValidationError, fields, pre_load, validates_schema
 from marshmallow.validate import Length, Range, Validator
 
 from engine.errors import listed, quoted, suggestion
@@ -88,6 +88,27 @@ class CaseRequest(JobRequest):
         load_default=dict,
         metadata=about("By variable: the state that it is set to, before conditioning on the evidence."),
     )
+
+
+class SourceRequest(JobRequest):
+    """A question for one network, or to be averaged over a posterior."""
+
+    network = Reference(Collection.NETWORKS, required=False)
+    posterior = Reference(Collection.JOBS, required=False)
+
+    @validates_schema
+    def _one_source(self, request: dict[str, Any], **_: Any) -> None:
+        if ("network" in request) == ("posterior" in request):
+            raise ValidationError('Give either "network", or in "posterior" the id of a finished learn job.')
+
+
+def by_state(description: str, values: fields.Field[Any] | None = None, **options: Any) -> fields.Dict:
+    inner = fields.Dict(keys=fields.String(), values=values or fields.Float())
+    return fields.Dict(keys=fields.String(), values=inner, metadata=about(description), **options)
+
+
+def interval() -> fields.List[float]:
+    return fields.List(fields.Float(), validate=Length(equal=2))
 
 
 class JobResult(Schema):

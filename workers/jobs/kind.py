@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from engine.averaging.models import Models
 from engine.domain import Domain
+from engine.errors import InvalidInput
+from engine.network import Network
 from workers.jobs.fields import JobRequest, JobResult
 from workers.store.queue import Lane
 from workers.workspace import Workspace
@@ -16,6 +19,23 @@ Summaries = Mapping[str, dict[str, Any]]  # of the records that a request refers
 
 def network_domain(summaries: Summaries) -> Domain:
     return Domain.of(summaries["network"]["variables"])
+
+
+def source_domain(summaries: Summaries) -> Domain:
+    """Of the request's network or posterior."""
+    if "variables" not in (summary := summaries.get("network") or summaries["posterior"]):
+        raise InvalidInput(
+            '"posterior" must be a learn job that has succeeded and kept its tables.', "no_posterior"
+        )
+    return Domain.of(summary["variables"])
+
+
+def source(request: Request, workspace: Workspace) -> Network | Models:
+    return (
+        workspace.network(request["network"])
+        if "network" in request
+        else workspace.models(request["posterior"])
+    )
 
 
 def first_lane(request: Request, least_seconds: float) -> Lane:

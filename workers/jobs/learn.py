@@ -1,20 +1,23 @@
 """`learn`: the posterior over structures."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from marshmallow import Schema, fields
 from marshmallow.validate import Range
 
 from engine import limits
+from engine.formats import stored
 from engine.learning.learn import Wishes, learn
 from engine.learning.methods import METHODS
 from engine.learning.model import Model
-from engine.learning.observations import Observations
+from engine.observations import Observations
 from workers.jobs import fields as shared
 from workers.jobs import modelling
 from workers.jobs.fields import Choice, about
 from workers.jobs.kind import JobKind, Request, Result
-from workers.workspace import Workspace
+from workers.store.records import Part
+from workers.workspace import Workspace, as_json
 
 
 class LearnRequest(modelling.ModelRequest):
@@ -70,9 +73,20 @@ class LearnResult(modelling.ModelResult, shared.MethodResult):
 
 
 def run(request: Request, workspace: Workspace) -> Result:
-    def find(observations: Observations, model: Model) -> tuple[Result, Any]:
+    def find(observations: Observations, model: Model, names: Sequence[str]) -> tuple[Result, Any]:
         wishes = Wishes(*(request[field] for field in Wishes._fields))
-        result, workspace.draws = learn(observations, model, wishes, workspace.control)
+        result, draws, models = learn(observations, model, wishes, workspace.control)
+        workspace.parts[Part.DRAWS] = as_json(draws)
+        if models:
+            models = models.rearranged(models.domain.variables(names))
+            workspace.parts[Part.MODELS] = stored.pack_models(models)
+            workspace.parts[Part.OUTLINE] = as_json(
+                {"variables": list(map(models.domain.entry, range(len(names))))}
+            )
+        else:
+            result["warnings"].append(
+                "The structures' tables are too large to keep, so no question can be averaged over them."
+            )
         return result, result["structures"][0]["edges"]
 
     return modelling.run(request, workspace, find)

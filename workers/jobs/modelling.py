@@ -1,19 +1,20 @@
 """What `learn` and `search` share: the data and the model in a request, and the fitted network in a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from marshmallow import fields
 from marshmallow.validate import Range
 
 from engine import limits
+from engine.dataset import Dataset
 from engine.domain import Domain
 from engine.errors import InvalidInput, TooLarge, listed, quoted
 from engine.learning.knowledge import resolve_knowledge
 from engine.learning.methods import possible_methods
 from engine.learning.model import PRIORS, SCORES, Model
-from engine.learning.observations import Observations, learning_order, observations_of
-from engine.learning.parameters import fit
+from engine.learning.parameters import fit, layout_of, score_prior
+from engine.observations import TREATMENTS, Observations, learning_order, observations_of
 from workers.drafts import network_draft
 from workers.jobs import fields as shared
 from workers.jobs.fields import Choice, about
@@ -23,6 +24,7 @@ from workers.store.records import Collection
 from workers.workspace import Workspace
 
 QUICK_VARIABLES = 16
+SHARE_FOR_TABLES = 0.05  # of the time, for EM
 
 
 def edge_fields() -> dict[str, fields.Field[Any]]:
@@ -36,6 +38,13 @@ def edge_fields() -> dict[str, fields.Field[Any]]:
 
 
 EdgeProbability = shared.StrictSchema.from_dict(edge_fields(), name="EdgeProbability")
+
+
+def gap_treatment() -> fields.String:
+    description = (
+        "Gaps are integrated out, as missing at random; or made a state; or have their rows dropped."
+    )
+    return fields.String(load_default=TREATMENTS[0], validate=Choice(TREATMENTS), metadata=about(description))
 
 
 class ModelRequest(shared.JobRequest):
@@ -53,10 +62,7 @@ class ModelRequest(shared.JobRequest):
     forbidden = shared.edge_list("As [from, to].")
     tiers = fields.List(fields.List(fields.String()), metadata=about("No edge leads into an earlier tier."))
     max_parents = shared.whole_number("By default, as many as the data can support.", 0, limits.VARIABLES)
-    missing = fields.String(
-        validate=Choice(["state", "drop"]),
-        metadata=about("Needed if the data has gaps: make them a state, or drop their rows."),
-    )
+    missing = gap_treatment()
 
 
 class ModelResult(shared.JobResult):
@@ -75,59 +81,75 @@ class ModelResult(shared.JobResult):
     )
 
 
-def _model(domain: Domain, request: Request) -> Model:
+def model_of(domain: Domain, request: Request) -> Model:
     lists = {name: request.get(name, ()) for name in ("required", "forbidden", "tiers", "edge_priors")}
     knowledge = resolve_knowledge(domain, **lists, max_parents=request.get("max_parents"))
     return Model(request["score"], request["ess"], request["prior"], request.get("max_parents"), knowledge)
 
 
-def check(request: Request, summaries: Summaries) -> Lane:
+def chosen_variables(request: Request, summaries: Summaries) -> list[dict[str, Any]]:
     dataset = summaries["dataset"]
     for name in request.get("variables", ()):
         if reason := dataset["set_aside"].get(name):
             raise InvalidInput(f"Column {quoted(name)} is not a variable: {reason}.", "unknown_variable")
     domain = Domain.of(dataset["variables"])
-    variables = [
-        dataset["variables"][index] for index in domain.variables(request.get("variables", domain.names))
-    ]
-    method = request.get("method", "auto")
+    return [dataset["variables"][index] for index in domain.variables(request.get("variables", domain.names))]
+
+
+def check(request: Request, summaries: Summaries) -> Lane:
+    variables, method = chosen_variables(request, summaries), request.get("method", "auto")
     possible_methods(method, len(variables), request.get("max_parents"), is_posterior=True)
-    _model(Domain.of(variables), request)
-    if "missing" not in request and (
-        gappy := [variable["name"] for variable in variables if variable["missing"]]
-    ):
+    model_of(Domain.of(variables), request)
+    gappy = [
+        variable["name"]
+        for variable in variables
+        if variable["missing"] and request["missing"] == "integrate"
+    ]
+    if gappy and method in ("exact", "enumeration"):
         raise InvalidInput(
-            f'There are gaps in {listed(gappy)}. Set "missing" to "state" to treat a gap as a value, '
-            'or to "drop" to leave out the rows with one.',
+            f'There are gaps in {listed(gappy)}, which only "mcmc" can integrate out. Use that, or set "missing" '
+            'to "state" to treat a gap as a value, or to "drop" to leave out the rows with one.',
             "missing_values",
         )
-    return Lane.QUICK if len(variables) <= QUICK_VARIABLES and method != "mcmc" else Lane.LONG
+    is_sampled = method == "mcmc" or (gappy and "method" in request)
+    return Lane.LONG if is_sampled or len(variables) > QUICK_VARIABLES else Lane.QUICK
+
+
+def dropped(dataset: Dataset, used: int) -> list[str]:
+    count = dataset.observations - used
+    return (
+        [f"{count:,} of {dataset.observations:,} observations have gaps and were dropped."] if count else []
+    )
+
+
+def parents_from(domain: Domain, edges: Sequence[Sequence[str]]) -> list[list[int]]:
+    parents: list[list[int]] = [[] for _ in domain.names]
+    for parent, child in sorted({tuple(map(domain.variable, edge)) for edge in edges}):
+        parents[child].append(parent)
+    return parents
 
 
 def run(
-    request: Request, workspace: Workspace, find: Callable[[Observations, Model], tuple[Result, Any]]
+    request: Request,
+    workspace: Workspace,
+    find: Callable[[Observations, Model, Sequence[str]], tuple[Result, Any]],
 ) -> Result:
-    """`find` gives the result and its best edges."""
+    """`find` also gets the variables in the user's order, and gives the result and its best edges."""
     name = f"best structure for {workspace.name(Collection.DATASETS, request['dataset'])}"
-    dataset = workspace.dataset(request["dataset"])
+    dataset, control = workspace.dataset(request["dataset"]), workspace.control
     names = request.get("variables", dataset.domain.names)
-    observations = observations_of(
-        dataset, learning_order(dataset.domain, names), request.get("missing") == "state"
-    )
-    model = _model(observations.domain, request)
-    result, best_edges = find(observations, model)
+    observations = observations_of(dataset, learning_order(dataset.domain, names), request["missing"])
+    model = model_of(observations.domain, request)
+    with control.keeping_back(SHARE_FOR_TABLES * observations.has_gaps):
+        result, best_edges = find(observations, model, names)
     result |= {"variables": names, "network": None}
-    if dropped := dataset.observations - observations.total:
-        result["warnings"].append(
-            f"{dropped:,} of {dataset.observations:,} observations have gaps and were dropped."
-        )
+    result["warnings"] += dropped(dataset, observations.total)
     observations = observations.rearranged(observations.domain.variables(names))
-    parents: list[list[int]] = [[] for _ in names]
-    for parent, child in sorted(map(observations.domain.variables, best_edges)):
-        parents[child].append(parent)
     try:
-        network = fit(observations, parents, model)
-        result["network"] = workspace.create(network_draft(network, name))
+        layout = layout_of(observations.domain, parents_from(observations.domain, best_edges))
+        fitted = fit(observations, layout, score_prior(layout, model), control)
+        result["network"] = workspace.create(network_draft(fitted.network(observations.domain), name))
+        result["warnings"] += fitted.warnings
     except TooLarge as error:
         result["warnings"].append(f"The best structure was not stored as a network. {error.detail}")
     return result

@@ -1,12 +1,13 @@
 """`search`: the one best structure."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from marshmallow import fields
 
 from engine.learning.model import Model
-from engine.learning.observations import Observations
 from engine.learning.search import search
+from engine.observations import Observations
 from workers.jobs import fields as shared
 from workers.jobs import modelling
 from workers.jobs.fields import about
@@ -22,7 +23,7 @@ class SearchResult(modelling.ModelResult):
 
 
 def run(request: Request, workspace: Workspace) -> Result:
-    def find(observations: Observations, model: Model) -> tuple[Result, Any]:
+    def find(observations: Observations, model: Model, _: Sequence[str]) -> tuple[Result, Any]:
         result = search(observations, model, request["seed"], workspace.control)
         return result, result["edges"]
 

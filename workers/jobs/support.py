@@ -7,8 +7,8 @@ from marshmallow import fields
 
 from engine.domain import Domain
 from engine.errors import InvalidInput, listed, quoted
-from engine.learning.observations import observations_of
 from engine.learning.support import MODELS, log_bayes_factor
+from engine.observations import observations_of
 from workers.jobs import fields as shared
 from workers.jobs.fields import Choice, about
 from workers.jobs.kind import JobKind, Request, Result, Summaries
@@ -69,7 +69,7 @@ def check(request: Request, summaries: Summaries) -> Lane:
 def run(request: Request, workspace: Workspace) -> Result:
     dataset = workspace.dataset(request["dataset"])
     variables, present = _pose(dataset.domain, request)
-    observations = observations_of(dataset, variables, gaps_are_states=False)
+    observations = observations_of(dataset, variables, "drop")
     codes = (
         (observations.codes == np.array(present)[:, None]).astype(np.int64) if present else observations.codes
     )

@@ -18,9 +18,6 @@ class Staged(NamedTuple):
     last_chunk: bytes
 
 
-NOTHING = Staged("", 1, b"")
-
-
 def stage(connection: Connection, content: bytes) -> Staged:
     key = f"{PREFIX}staging:{secrets.token_hex(12)}"
     *starts, last = range(0, len(content), CHUNK_BYTES)
@@ -40,10 +37,13 @@ def content_key(record_id: str) -> str:
     return f"{PREFIX}content:{record_id}"
 
 
-def read(connection: Connection, record_id: str, chunks: int, first_chunk: bytes | None = None) -> bytes:
-    parts = [first_chunk] if first_chunk else []
+def read(connection: Connection, record_id: str, chunks: int, span: slice = slice(None)) -> bytes:
+    start, stop, _ = span.indices(chunks * CHUNK_BYTES)
     with connection.client() as client:
-        parts += [client.hget(content_key(record_id), index) for index in range(len(parts), chunks)]
+        parts = [
+            client.hget(content_key(record_id), index)
+            for index in range(start // CHUNK_BYTES, -(-stop // CHUNK_BYTES))
+        ]
     if not all(parts):
         raise NotFound(f"{record_id} was deleted while it was being read.")
-    return b"".join(parts)
+    return b"".join(parts)[start % CHUNK_BYTES :][: stop - start]

@@ -9,7 +9,6 @@ import orjson
 from engine.errors import InvalidInput
 from workers.store import contents
 from workers.store.connection import PREFIX, Connection
-from workers.store.errors import NotFound
 from workers.store.queue import Lane
 from workers.store.records import Collection, Records, timestamp
 
@@ -90,12 +89,6 @@ class Jobs:
         )
         result = orjson.Fragment(contents.read(self._connection, job_id, int(chunks))) if chunks else None
         return Job(int(version), _document(job_id, values) | {"result": result})
-
-    def draws(self, owner: str, job_id: str) -> bytes:
-        (chunks,) = self._records.fields(owner, Collection.JOBS, job_id, "draws_chunks")
-        if not chunks:
-            raise NotFound(f"Job {job_id} has no draws. Only a learn job that has succeeded does.")
-        return contents.read(self._connection, f"{job_id}:draws", int(chunks))
 
     def page(self, owner: str, limit: int, cursor: int | None) -> tuple[list[dict[str, Any]], str | None]:
         page = self._records.page(owner, Collection.JOBS, _FIELDS, limit, cursor)

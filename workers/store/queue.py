@@ -1,7 +1,7 @@
 """A job as workers see it: claimed, kept, and then finished, handed back or reaped."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import orjson
 from engine.errors import BayesdError
 from workers.store import contents
 from workers.store.connection import PREFIX, Connection
-from workers.store.records import Draft
+from workers.store.records import Draft, Part
 
 LEASE_SECONDS = 10.0
 PRESENCE_SECONDS = 5
@@ -66,10 +66,12 @@ class Queue:
         seconds: float,
         result: bytes,
         created: Sequence[Draft] = (),
-        draws: bytes | None = None,
+        parts: Mapping[Part, bytes] | None = None,
     ) -> None:
         arguments: list[Any] = [*contents.stage(self._connection, result)]
-        arguments += contents.stage(self._connection, draws) if draws else contents.NOTHING
+        arguments.append(len(parts or ()))
+        for part, content in (parts or {}).items():
+            arguments += [part.value, *contents.stage(self._connection, content)]
         for draft in created:
             arguments += draft.staged(self._connection)
         contents.require_commit(self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments))

@@ -37,6 +37,15 @@ class Collection(StrEnum):
         return NotFound(f"You have no {self.noun} {quoted(record_id)}. GET /v1/{self} lists yours.")
 
 
+class Part(StrEnum):
+    """What a job may keep beside its result. The prelude's `erase` lists them too."""
+
+    DRAWS = "draws"
+    MODELS = "models"
+    ROWS = "rows"
+    OUTLINE = "outline"  # JSON, for checking requests about the others and for naming what is in them
+
+
 class Draft(NamedTuple):
     """A dataset or network that is ready to be stored."""
 
@@ -84,11 +93,23 @@ class Records:
         return bytes(self.fields(owner, collection, record_id, "description")[0])
 
     def summary(self, owner: str, collection: Collection, record_id: str) -> dict[str, Any]:
-        return dict(orjson.loads(self.fields(owner, collection, record_id, "summary")[0]))
+        """Of a job, that is its outline, or nothing."""
+        summary, has_outline = self.fields(owner, collection, record_id, "summary", f"{Part.OUTLINE}_chunks")
+        return dict(
+            orjson.loads(self.part(owner, record_id, Part.OUTLINE) if has_outline else summary or b"{}")
+        )
 
     def content(self, owner: str, collection: Collection, record_id: str) -> bytes:
         (chunks,) = self.fields(owner, collection, record_id, "chunks")
         return contents.read(self._connection, record_id, int(chunks))
+
+    def part(self, owner: str, job_id: str, part: Part, span: slice = slice(None)) -> bytes:
+        (chunks,) = self.fields(owner, Collection.JOBS, job_id, f"{part}_chunks")
+        if not chunks:
+            raise NotFound(
+                f"Job {job_id} has no {part}: it has not succeeded, or is not of a kind that has any."
+            )
+        return contents.read(self._connection, f"{job_id}:{part}", int(chunks), span)
 
     def page(
         self, owner: str, collection: Collection, names: Sequence[str], limit: int, cursor: int | None

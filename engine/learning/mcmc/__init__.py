@@ -14,15 +14,15 @@ from engine.compiled import FloatArray, FloatMatrix, IntArray
 from engine.control import Control, Progress
 from engine.learning.mcmc import summaries, survey
 from engine.learning.mcmc.ensemble import CHAINS, Ensemble
-from engine.learning.mcmc.history import Batch, History
+from engine.learning.mcmc.history import KEPT_PER_BATCH, Batch, History
 from engine.learning.mcmc.runner import Runner
 from engine.learning.scoring.scorer import Scorer
 from engine.learning.structures import DRAWS, Posterior
 from engine.monte_carlo import stopping
 from engine.monte_carlo.errors import from_chains
 from engine.monte_carlo.stopping import Estimate, Sampling
+from engine.observations import Observations
 
-FIRST_SWEEPS = 24
 LEAST_VARIANCE = 0.1  # R-hat means little for an edge that is nearly always, or nearly never, there
 SHARE_FOR_REPORT = 0.05
 SHARE_FOR_SAMPLING = 0.5
@@ -33,29 +33,33 @@ Describe = Callable[[FloatMatrix, FloatMatrix], dict[str, Any]]
 
 def posterior(
     scorer: Scorer,
+    with_gaps: Observations | None,
     top: int,
     sampling: Sampling,
     describe: Describe,
     control: Control,
 ) -> Posterior:
-    """`describe` turns the edges' probabilities and errors so far into what a poll shows."""
+    """`describe` turns the edges' probabilities and errors so far into what a poll shows.
+
+    For observations `with_gaps`, the scorer has a completion of them to start from.
+    """
     runner = Runner(scorer, sampling.seed, control)
     with control.keeping_back(SHARE_FOR_REPORT):
         with control.keeping_back(SHARE_FOR_SAMPLING):
-            ensemble = Ensemble(runner)
+            ensemble = Ensemble(runner, with_gaps)
         window, estimate = _sample(ensemble, scorer.variables, sampling, describe, control)
     control.progress = Progress(1, "summing up")
-    dags = [dag for own in window.kept for dag in own]
-    kept = summaries.Kept.of(dags, scorer.variables)
-    draws = summaries.draws_of(kept, runner.problem.keys)
-    best, log_total = summaries.leaders(draws, window.log_weights.ravel(), top)
-    best = sorted({ensemble.best.structure(), *best}, key=lambda dag: (-sum(scorer.structure(dag)), dag))[
-        :top
-    ]
+    samples = [sample for own in window.kept for sample in own]
+    kept = summaries.Kept.of([sample.edges for sample in samples], scorer.variables)
+    draws, log_weights = (
+        summaries.draws_of(kept, runner.problem.keys),
+        np.array([sample.log_weight for sample in samples]),
+    )
+    best, log_total = summaries.leaders(draws, log_weights, top, by_frequency=bool(with_gaps))
     report = stopping.report(
         sampling, CHAINS * window.sweeps, float(estimate.errors.max(initial=0)), estimate
     )
-    traces = window.log_weights[:, :: -(-window.log_weights.shape[1] // TRACE_POINTS)].tolist()
+    traces = log_weights.reshape(CHAINS, -1)[:, :: -(-len(window.kept[0]) // TRACE_POINTS)].tolist()
     diagnostics: dict[str, Any] = report.diagnostics | {
         "parents_tried": ensemble.parents_tried,
         "traces": traces,
@@ -64,13 +68,14 @@ def posterior(
         _matrix(window.edges, estimate.values, scorer.variables),
         summaries.ancestors(kept, control),
         summaries.parent_counts(kept, scorer.rules.max_parents),
-        best,
+        list(dict.fromkeys([ensemble.best.structure(), *best])),
         draws,
         log_total,
         edge_errors=_matrix(window.edges, estimate.errors, scorer.variables),
         sampling=report._replace(
             diagnostics=diagnostics, warnings=[*report.warnings, *survey.warnings(ensemble.parents_tried)]
         ),
+        counts=[sample.counts for sample in samples] if with_gaps else None,
     )
 
 
@@ -86,11 +91,11 @@ def _sample(
     while estimate.doubts or estimate.errors.max(initial=0) > sampling.tolerance:
         done = stopping.fraction_done(sampling, 0, estimate.errors.max(initial=0))
         control.progress = Progress(
-            min(done, window.log_weights.size / DRAWS, 0.99),
+            min(done, window.draws / DRAWS, 0.99),
             "sampling",
             functools.partial(_shown, describe, window.edges, estimate, variables),
         )
-        sweeps, seen = (history.batches[0].sweeps, history) if history.batches else (FIRST_SWEEPS, start)
+        sweeps, seen = (history.batches[0].sweeps, history) if history.batches else (KEPT_PER_BATCH, start)
         if not (batch := ensemble.batch(sweeps, seen)):
             break
         history.add(batch)
@@ -101,7 +106,7 @@ def _sample(
 def _estimate(history: History) -> tuple[Batch, Estimate]:
     window, first, second = history.window()
     estimate = from_chains(first, second, 'Raise "time_limit", or list fewer "variables".', LEAST_VARIANCE)
-    if window.log_weights.size < DRAWS:
+    if window.draws < DRAWS:
         estimate = estimate._replace(
             doubts=[*estimate.doubts, "The chains were too short to trust their errors."]
         )

@@ -26,6 +26,7 @@ FIRST_SIZES, LATER_SIZES, DEEP_SIZES = (
     (14, 15, 16),
 )  # by round
 LEARNING = 0.2
+LATE = "Time ran out while the search could still improve."
 LEAST_STEPS = 24
 
 
@@ -96,5 +97,5 @@ def best_structure(scorer: Scorer, seed: int, control: Control) -> tuple[Structu
     offer(climber.chain.lists, runner.problem.keys, *finds)
     climber.climb(PATIENCE, "searching")
     has_ended = climber.climb_deeper("searching")
-    late = [] if has_ended else ["Time ran out while the search could still improve."]
+    late = [] if has_ended else [LATE]
     return climber.best.structure(), late + survey.warnings(tried)

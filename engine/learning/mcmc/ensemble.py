@@ -6,13 +6,15 @@ import numpy as np
 
 from engine.control import Progress
 from engine.learning.mcmc import survey
+from engine.learning.mcmc.augmentation import Augmented, Fixed
 from engine.learning.mcmc.chain import Moves
 from engine.learning.mcmc.climbing import Climber
 from engine.learning.mcmc.fusion import adopt
-from engine.learning.mcmc.history import Batch, History, joined, thinned
+from engine.learning.mcmc.history import KEPT_PER_BATCH, Batch, History, joined
 from engine.learning.mcmc.planning import plan_blocks, plan_neighbours
 from engine.learning.mcmc.runner import Runner, Samples
 from engine.learning.mcmc.shortlists import offer
+from engine.observations import Observations
 
 CHAINS = 8
 CHAINS_AT_BEST = 2
@@ -22,12 +24,14 @@ AGREEMENT = 0.5  # in nats
 HOPELESS = 15.0  # nats by which a chain's region must trail the best to be given up
 MARGIN = 3.0
 VARIABLES_PER_STEP = 6  # of a sweep
-SWEEPS_AT_ONCE = 512
 
 
 class Ensemble:
-    def __init__(self, runner: Runner) -> None:
-        """Each chain climbs from a start of its own, and keeps every region where it is not far behind the best."""
+    def __init__(self, runner: Runner, with_gaps: Observations | None) -> None:
+        """Each chain climbs from a start of its own, and keeps every region where it is not far behind the best.
+
+        For observations `with_gaps`, the runner has a completion of them.
+        """
         self._runner, self._random = runner, np.random.default_rng(runner.seed)
         self._steps, self._batches = max(2, runner.variables // VARIABLES_PER_STEP), 0
         gains = survey.single_gains(runner)
@@ -56,10 +60,20 @@ class Ensemble:
             runner.start_lists_afresh(chain, runner.everyone)
             offer(chain.lists, runner.problem.keys, *finds)
             runner.show(chain, chain.dag)
+        start = runner.scorer.observations
+        self._feeds = [
+            Augmented(runner, with_gaps, start, number) if with_gaps else Fixed(runner)
+            for number in range(CHAINS)
+        ]
 
     def standing(self) -> Batch:
         """Just where the chains are now."""
-        return Batch.of([Batch.of_one_chain(Samples.of(chain.dag)) for chain in self.chains])
+        return Batch.of(
+            [
+                Batch.of_one_chain(Samples.of(chain.dag), slice(None), feed.counts)
+                for chain, feed in zip(self.chains, self._feeds)
+            ]
+        )
 
     def batch(self, sweeps: int, history: History) -> Batch | None:
         """None if the time ran out."""
@@ -77,13 +91,19 @@ class Ensemble:
             for dag in others:
                 runner.show(chain, dag)
             guide = others[self._batches % len(others)].copy()
-            runner.run(chain._replace(dag=guide), sampling._replace(learning=1.0), learning_steps)
-            for done in range(0, sweeps, SWEEPS_AT_ONCE):
-                samples = runner.run(chain, sampling, self._steps, min(SWEEPS_AT_ONCE, sweeps - done))
+            feed, spacing = self._feeds[number], sweeps // KEPT_PER_BATCH
+            feed.runner.run(chain._replace(dag=guide), sampling._replace(learning=1.0), learning_steps)
+            for done in range(0, sweeps, feed.sweeps_at_once):
+                feed.renew(chain)
+                samples = feed.runner.run(
+                    chain, sampling, self._steps, min(feed.sweeps_at_once, sweeps - done)
+                )
                 if samples is None:
                     return None
-                parts.append(Batch.of_one_chain(samples))
-            return thinned(joined(parts))
+                parts.append(
+                    Batch.of_one_chain(samples, slice((-1 - done) % spacing, None, spacing), feed.counts)
+                )
+            return joined(parts)
 
         by_chain = [batch for batch in runner.control.map(run, range(CHAINS)) if batch]
         return Batch.of(by_chain) if len(by_chain) == CHAINS else None

@@ -8,6 +8,7 @@ import numpy as np
 from engine.compiled import FloatArray, FloatMatrix, IntArray, aligned, helper
 from engine.lanes import bits_of
 from engine.learning.scoring.bit_table import BitTable
+from engine.learning.scoring.partitions import NOTHING
 from engine.learning.scoring.rules import Rules, shape_prior, tally
 from engine.learning.scoring.scorer import Scorer, statistics
 from engine.learning.scoring.set_terms import Counter, Statistic, extend_set
@@ -22,11 +23,12 @@ class Problem(NamedTuple):
     table: BitTable
     rules: Rules
     keys: IntArray  # random, by variable; a set's key is the exclusive or of its members'
+    version: IntArray  # one number, which changes whenever the table does
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Problem":
         keys = np.random.default_rng(0).integers(1, 2**63, scorer.variables)
-        return cls(scorer.table, scorer.rules, keys)
+        return cls(scorer.table, scorer.rules, keys, np.zeros(1, np.int64))
 
 
 class Extender(NamedTuple):
@@ -37,6 +39,7 @@ class Extender(NamedTuple):
     row_keys: IntArray
     rows: IntArray  # by the low bits of a key
     next_row: IntArray  # one number
+    stack_version: IntArray  # one number: that of the table which the counter last split
     base: IntArray  # the parents to extend, in rising order
     log_weights: FloatArray  # by further parent; after those, for none
 
@@ -44,7 +47,12 @@ class Extender(NamedTuple):
     def room_for(cls, scorer: Scorer) -> "Extender":
         columns = len(scorer.table.sizes)
         rows = min(MOST_REMEMBERED, REMEMBERED_BYTES // (8 * columns))
-        index = np.zeros(rows, np.int64), np.zeros(4 * MOST_REMEMBERED, np.int64), np.zeros(1, np.int64)
+        index = (
+            np.zeros(rows, np.int64),
+            np.zeros(4 * MOST_REMEMBERED, np.int64),
+            np.zeros(1, np.int64),
+            np.zeros(1, np.int64),
+        )
         base = np.zeros(scorer.rules.max_parents + 2, np.int64)
         return cls(
             scorer.new_counter(), aligned((rows, columns)), *index, base, aligned(scorer.variables + 1)
@@ -103,12 +111,15 @@ def _row_of_terms(problem: Problem, extender: Extender, statistic: Statistic, co
         ^ bits_of(statistic.pseudo_count)
         ^ 2 * statistic.regime + 1
     )
+    key ^= problem.version[0]
     row: int = extender.rows[key & len(extender.rows) - 1]
     if extender.row_keys[row] == key:
         return row
     row = int(extender.next_row[0])
     extender.rows[key & len(extender.rows) - 1] = row
     extender.row_keys[row], extender.next_row[0] = key, (row + 1) % len(extender.row_keys)
+    if extender.stack_version[0] != problem.version[0]:
+        extender.stack_version[0], counter.stack.splitters[0] = problem.version[0], NOTHING
     extend_set(table, counter, statistic, count, 0, len(table.sizes), problem.rules.max_cells)
     for variable, term in enumerate(counter.terms):
         extender.terms[row, variable] = term

@@ -1,56 +1,61 @@
 """What the chains have been through, in batches of equal length. When there are many, each two become one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiled import FloatMatrix, IntArray
+from engine.compiled import FloatArray, FloatMatrix, IntArray
 from engine.learning.mcmc.runner import Samples
 from engine.monte_carlo.errors import Stretch
 
 MOST_BATCHES = 32
-KEPT_PER_BATCH = 24  # DAGs of each chain
+KEPT_PER_BATCH = 24  # DAGs of each chain; the first batches have as many sweeps
 WARM_UP = 0.2  # the share of the run that is left out
+
+
+class Sample(NamedTuple):
+    edges: IntArray
+    log_weight: float
+    counts: FloatArray | None  # for its tables, in the completion that it was drawn with
 
 
 class Batch(NamedTuple):
     sweeps: int
     edges: IntArray  # those that occurred, as child·n + parent
     counts: FloatMatrix  # by edge and chain
-    kept: list[list[IntArray]]  # by chain: evenly spaced DAGs, as their edges
-    log_weights: FloatMatrix  # of those, by chain
+    kept: list[list[Sample]]  # by chain, evenly spaced
 
     @classmethod
     def of(cls, by_chain: Sequence["Batch"]) -> "Batch":
         edges = np.unique(np.concatenate([own.edges for own in by_chain]))
         counts = np.hstack([_counts_over(own, edges) for own in by_chain])
-        kept = [dags for own in by_chain for dags in own.kept]
-        return cls(by_chain[0].sweeps, edges, counts, kept, np.vstack([own.log_weights for own in by_chain]))
+        return cls(by_chain[0].sweeps, edges, counts, [dags for own in by_chain for dags in own.kept])
 
     @classmethod
-    def of_one_chain(cls, samples: Samples) -> "Batch":
+    def of_one_chain(
+        cls, samples: Samples, kept: slice, count: Callable[[IntArray], FloatArray | None]
+    ) -> "Batch":
         edges, counts = np.unique(samples.edges, return_counts=True)
-        ends, chosen = samples.sizes.cumsum(), _evenly(len(samples.sizes))
-        kept = [samples.edges[ends[at] - samples.sizes[at] : ends[at]].copy() for at in chosen]
-        return cls(
-            len(ends), edges, counts[:, None].astype(np.float64), [kept], samples.log_weights[None, chosen]
-        )
+        ends = samples.sizes.cumsum()
+        dags = [samples.edges[end - size : end].copy() for end, size in zip(ends[kept], samples.sizes[kept])]
+        own = list(map(Sample, dags, samples.log_weights[kept].tolist(), map(count, dags)))
+        return cls(len(ends), edges, counts[:, None].astype(np.float64), [own])
+
+    @property
+    def draws(self) -> int:
+        return sum(map(len, self.kept))
 
 
-def joined(batches: Sequence[Batch]) -> Batch:
-    edges = np.unique(np.concatenate([batch.edges for batch in batches]))
-    kept = [[dag for own in chain for dag in own] for chain in zip(*(batch.kept for batch in batches))]
-    counts = np.sum([_counts_over(batch, edges) for batch in batches], axis=0)
-    log_weights = np.hstack([batch.log_weights for batch in batches])
-    return Batch(sum(batch.sweeps for batch in batches), edges, counts, kept, log_weights)
-
-
-def thinned(batch: Batch) -> Batch:
-    chosen = _evenly(len(batch.kept[0]))
-    return batch._replace(
-        kept=[[own[at] for at in chosen] for own in batch.kept], log_weights=batch.log_weights[:, chosen]
-    )
+def joined(batches: Sequence[Batch], thinning: int = 1) -> Batch:
+    edges, places = np.unique(np.concatenate([batch.edges for batch in batches]), return_inverse=True)
+    counts = np.zeros((len(edges), len(batches[0].kept)))
+    np.add.at(counts, places, np.concatenate([batch.counts for batch in batches]))
+    kept = [
+        [dag for own in chain for dag in own][::-thinning][::-1]
+        for chain in zip(*(batch.kept for batch in batches))
+    ]
+    return Batch(sum(batch.sweeps for batch in batches), edges, counts, kept)
 
 
 class History:
@@ -60,7 +65,7 @@ class History:
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
         if len(self.batches) == MOST_BATCHES:
-            self.batches = [thinned(joined(pair)) for pair in zip(self.batches[::2], self.batches[1::2])]
+            self.batches = [joined(pair, thinning=2) for pair in zip(self.batches[::2], self.batches[1::2])]
 
     @property
     def _after_warm_up(self) -> list[Batch]:
@@ -85,8 +90,3 @@ def _counts_over(batch: Batch, edges: IntArray) -> FloatMatrix:
     counts = np.zeros((len(edges), batch.counts.shape[1]))
     counts[edges.searchsorted(batch.edges)] = batch.counts
     return counts
-
-
-def _evenly(count: int) -> list[int]:
-    kept = min(count, KEPT_PER_BATCH)
-    return [(index + 1) * count // kept - 1 for index in range(kept)]

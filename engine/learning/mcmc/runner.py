@@ -1,5 +1,6 @@
 """Moves chains in short calls, on whichever thread asks."""
 
+import copy
 import functools
 import threading
 import time
@@ -46,6 +47,12 @@ class Runner:
         self._capacity = 1 << (min(2048, SHORTLIST_ENTRIES // self.variables).bit_length() - 1)
         self._rooms = functools.cache(lambda _: Room.of(scorer, LONGEST))
         self._steps_per_call: dict[tuple[bool, int], int] = {}
+
+    def on(self, scorer: Scorer) -> "Runner":
+        """For another completion of the same data. The threads' rooms are shared."""
+        other = copy.copy(self)
+        other.scorer, other.problem = scorer, Problem.of(scorer)
+        return other
 
     def room(self) -> Room:
         return self._rooms(threading.get_ident())

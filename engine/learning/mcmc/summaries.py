@@ -56,7 +56,9 @@ def ancestors(kept: Kept, control: Control) -> FloatMatrix:
     return counts.T / dags
 
 
-def leaders(draws: Draws, log_weights: FloatArray, top: int) -> tuple[list[Structure], float]:
+def leaders(
+    draws: Draws, log_weights: FloatArray, top: int, by_frequency: bool
+) -> tuple[list[Structure], float]:
     """The best of the draws, and an estimate of the log of the total weight of all DAGs.
 
     The DAGs in the first half, which are other chains' than the second, weigh a known amount. Their share of the
@@ -67,7 +69,8 @@ def leaders(draws: Draws, log_weights: FloatArray, top: int) -> tuple[list[Struc
     share, log_total = (firsts[kinds[half:]] < half).mean(), math.inf
     if share:
         log_total = float(np.logaddexp.reduce(log_weights[firsts[firsts < half]]) - math.log(share))
-    best = draws.choices[firsts[np.argsort(-log_weights[firsts], kind="stable")[:top]]].tolist()
+    order = np.lexsort((-log_weights[firsts], -np.bincount(kinds) * by_frequency))
+    best = draws.choices[firsts[order[:top]]].tolist()
     return [tuple(own[choice] for own, choice in zip(draws.parent_sets, row)) for row in best], log_total
 
 

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiled import ByteMatrix, FloatArray, IntArray, IntMatrix, aligned, kernel
+from engine.compiled import CodeMatrix, FloatArray, IntArray, IntMatrix, aligned, kernel
 from engine.intrinsics import count_bits
 from engine.lanes import WIDTH
-from engine.learning.observations import Observations
+from engine.observations import Observations
 
 
 class BitTable(NamedTuple):
     """Variables come in blocks of `WIDTH`, filled up with at least one variable that has a single state."""
 
     sizes: FloatArray
+    unit: float  # how much of an observation a count of one is
+    rows: IntArray  # by bit: its row, or −1
     digits: IntArray  # by word: each of its rows counts 2 to this power
     usable: IntMatrix  # by regime and word: the rows in which that regime's variables were not set
     state_start: IntArray
@@ -39,6 +41,8 @@ def bit_table(observations: Observations, regime_leaders: list[int]) -> BitTable
     usable = ~observations.was_set[regime_leaders].take(rows, axis=1) & (rows >= 0)
     table = BitTable(
         sizes.astype(np.float64),
+        observations.unit,
+        rows,
         digits,
         np.packbits(usable, axis=1, bitorder="little").view(np.int64),
         np.array(observations.domain.state_start),
@@ -47,12 +51,17 @@ def bit_table(observations: Observations, regime_leaders: list[int]) -> BitTable
         aligned(int(plane_start[-1] + 1) * len(digits) * WIDTH, np.int64, zeroed=True),
         np.zeros((len(regime_leaders), plane_start[-1] * WIDTH), np.int64),
     )
-    _fill(table, observations.codes.take(rows, axis=1))
+    fill(table, observations)
     return table
 
 
+def fill(table: BitTable, observations: Observations) -> None:
+    table.plane_totals[:] = 0
+    _fill(table, observations.codes.take(table.rows, axis=1))
+
+
 @kernel
-def _fill(table: BitTable, codes: ByteMatrix) -> None:
+def _fill(table: BitTable, codes: CodeMatrix) -> None:
     words = len(table.digits)
     for variable in range(len(codes)):
         first_plane, lane = table.plane_start[variable // WIDTH], variable % WIDTH

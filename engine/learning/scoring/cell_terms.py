@@ -22,6 +22,7 @@ HALF_LOG_TAU = math.log(math.tau) / 2
 class CellTerms(NamedTuple):
     """A hash table with a row of terms for each pseudo-count met, and the pseudo-count of each lane."""
 
+    unit: float
     keys: FloatArray
     filled: IntArray  # one number
     small: FloatMatrix
@@ -31,10 +32,10 @@ class CellTerms(NamedTuple):
     lane_row_start: IntArray
 
     @classmethod
-    def new(cls, blocks: int) -> "CellTerms":
+    def new(cls, blocks: int, unit: float) -> "CellTerms":
         slots = np.full(SLOTS, FREE), np.zeros(1, np.int64), np.empty((SLOTS, TABLED_COUNTS)), np.empty(SLOTS)
         return cls(
-            *slots, aligned(blocks * WIDTH), aligned(blocks * WIDTH), aligned(blocks * WIDTH, np.int64)
+            unit, *slots, aligned(blocks * WIDTH), aligned(blocks * WIDTH), aligned(blocks * WIDTH, np.int64)
         )
 
 
@@ -63,7 +64,8 @@ def _slot_of(terms: CellTerms, pseudo_count: float) -> int:
         empty = math.lgamma(pseudo_count) if pseudo_count else 0.0
         terms.keys[slot], terms.empty[slot], terms.small[slot, 0] = pseudo_count, empty, 0.0
         for count in range(1, TABLED_COUNTS):
-            full = math.lgamma(count + pseudo_count) if pseudo_count else count * math.log(count)
+            seen = count * terms.unit
+            full = math.lgamma(seen + pseudo_count) if pseudo_count else seen * math.log(seen)
             terms.small[slot, count] = full - empty
     return slot
 
@@ -74,7 +76,7 @@ def cell_term(terms: CellTerms, block: int, counts: Lanes, largest: int) -> Lane
     small = gather(terms.small, load(terms.lane_row_start, block * WIDTH) + (counts & (TABLED_COUNTS - 1)))
     if largest < TABLED_COUNTS:
         return small
-    value = as_float(counts) + load(terms.lane_pseudo_counts, block * WIDTH)
+    value = as_float(counts) * terms.unit + load(terms.lane_pseudo_counts, block * WIDTH)
     logarithm = log(value)
     large = value * logarithm
     if terms.lane_pseudo_counts[0]:

@@ -8,8 +8,8 @@ import numpy as np
 from engine import limits
 from engine.compiled import BoolMatrix, FloatArray, FloatMatrix, IntArray, helper
 from engine.learning.model import Model
-from engine.learning.observations import Observations
 from engine.learning.structures import members_of
+from engine.observations import Observations
 
 
 class Rules(NamedTuple):
@@ -58,7 +58,7 @@ def rules_of(observations: Observations, model: Model) -> Rules:
         pseudo_count,
         model.score != "k2",
         sizes if model.score == "k2" else np.full(count, pseudo_count),
-        np.log(np.maximum(rows, 1)) / 2 * (sizes - 1) * (model.score == "bic"),
+        np.log(np.maximum(rows * observations.unit, 1)) / 2 * (sizes - 1) * (model.score == "bic"),
     )
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.compiled import IntArray, helper, kernel
 from engine.learning.model import Model
-from engine.learning.observations import Observations
-from engine.learning.scoring.bit_table import BitTable, bit_table
+from engine.learning.scoring.bit_table import BitTable, bit_table, fill
 from engine.learning.scoring.rules import Rules, rules_of, shape_prior, tally
 from engine.learning.scoring.set_terms import Counter, Statistic, extend_set
 from engine.learning.structures import Structure, members_of
+from engine.observations import Observations
 
 
 class FamilyScore(NamedTuple):
@@ -30,6 +30,12 @@ class Scorer:
     @property
     def variables(self) -> int:
         return len(self.rules.sizes)
+
+    def reread(self) -> None:
+        """After the states in the observations have been changed in place."""
+        fill(self.table, self.observations)
+        self._known.clear()
+        vars(self).pop("_counter", None)
 
     def new_counter(self) -> Counter:
         return Counter.room_for(self.table, self.rules.max_parents + 1)

@@ -42,7 +42,7 @@ class Counter(NamedTuple):
         stack, members = Partitions.room_for(table, most_members), np.zeros(most_members + 1, np.int64)
         return cls(
             stack,
-            CellTerms.new(GROUP),
+            CellTerms.new(GROUP, table.unit),
             members,
             counts,
             uncounted,

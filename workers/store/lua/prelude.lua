@@ -104,5 +104,8 @@ local function erase(id)
     redis.call('PUBLISH', key('ended'), id)
   end
   redis.call('ZREM', key('list', collection, owner), id)
-  redis.call('UNLINK', key('record', id), key('content', id), key('content', id, 'draws'))
+  redis.call('UNLINK', key('record', id), key('content', id))
+  for _, part in ipairs({'draws', 'models', 'rows', 'outline'}) do
+    redis.call('UNLINK', key('content', id, part))
+  end
 end

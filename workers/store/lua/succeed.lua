@@ -1,28 +1,31 @@
 #!lua
--- After the result come its draws, empty if there are none, and the records that it made, seven arguments each.
+-- After the result come so many parts, four arguments each, and then the records that the job made, seven each.
 -- Returns 0 if a staging key is gone.
-local id, fence, seconds, staging, chunks, last_chunk = unpack(ARGV, 1, 6)
+local id, fence, seconds, staging, chunks, last_chunk, parts = unpack(ARGV, 1, 7)
+local first_record = 8 + 4 * parts
 if not holds(id, fence) then
   return 1
 end
-if not is_staged(staging, chunks) then
+local is_whole = is_staged(staging, chunks)
+for first = 8, first_record - 1, 4 do
+  is_whole = is_whole and is_staged(ARGV[first + 1], ARGV[first + 2])
+end
+for first = first_record, #ARGV, 7 do
+  is_whole = is_whole and is_staged(ARGV[first + 4], ARGV[first + 5])
+end
+if not is_whole then
   return 0
 end
-for last = 9, #ARGV, 7 do
-  if not is_staged(ARGV[last - 2], ARGV[last - 1]) then
-    return 0
-  end
-end
 local owner = redis.call('HGET', key('record', id), 'owner')
-for first = 10, #ARGV, 7 do
+for first = first_record, #ARGV, 7 do
   create(owner, unpack(ARGV, first, first + 6))
 end
 attach(id, staging, chunks, last_chunk)
-if ARGV[9] ~= '' then
-  attach(id, ARGV[7], ARGV[8], ARGV[9], 'draws')
+for first = 8, first_record - 1, 4 do
+  attach(id, ARGV[first + 1], ARGV[first + 2], ARGV[first + 3], ARGV[first])
 end
 update(id, 'compute_seconds', seconds)
-if #ARGV > 9 then
+if #ARGV >= first_record then
   update(id, 'lifetime', 0)  -- it stays as the account of how those records were made
 end
 conclude(id, 'succeeded', 'null')

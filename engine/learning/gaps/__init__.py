@@ -1,0 +1,1 @@
+"""Learning from rows with gaps, which are taken to be missing at random."""

@@ -1,0 +1,120 @@
+"""What a chain's scores rest on: the data itself, or a completion of it that is drawn afresh between sweeps.
+
+Given the chain's DAG, tables are drawn from their posterior and the gaps from those tables. That is one more Gibbs
+step, after which every score has changed.
+"""
+
+import itertools
+
+import numpy as np
+
+from engine.compiled import FloatArray, IntArray, kernel
+from engine.layout import Layout, drawn_tables
+from engine.learning.counting import plain_counts
+from engine.learning.gaps.completion import Completion
+from engine.learning.mcmc import shortlists
+from engine.learning.mcmc.chain import Chain
+from engine.learning.mcmc.dag import Dag
+from engine.learning.mcmc.extensions import Extender, Problem, extend
+from engine.learning.mcmc.runner import Runner
+from engine.learning.mcmc.shortlists import Shortlists
+from engine.learning.parameters import score_prior
+from engine.learning.scoring.rules import tally
+from engine.learning.scoring.scorer import Scorer
+from engine.monte_carlo.streams import Stream
+from engine.observations import Observations
+
+KEPT_CELLS = 2500  # for each DAG kept, on average
+
+_versions = itertools.count(1)
+
+
+class Fixed:
+    sweeps_at_once = 512
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+
+    def renew(self, chain: Chain) -> None:
+        pass
+
+    def counts(self, edges: IntArray) -> FloatArray | None:
+        """For the tables of this DAG, if they cannot be counted later."""
+        return None
+
+
+class Augmented(Fixed):
+    sweeps_at_once = 4
+
+    def __init__(self, runner: Runner, observations: Observations, start: Observations, number: int) -> None:
+        """`start` is a completion to begin from."""
+        self._completion = Completion(observations, 1, Stream.of(runner.seed, 1000 + number))
+        self._completion.filled.codes[:] = start.codes
+        self._random, self._allowance = np.random.default_rng([runner.seed, 1000 + number]), 0
+        super().__init__(runner.on(Scorer(self._completion.filled, runner.scorer.model)))
+
+    def renew(self, chain: Chain) -> None:
+        scorer, control, dag = self.runner.scorer, self.runner.control, chain.dag
+        if control.time_is_up:
+            return
+        rows = zip(dag.parents.tolist(), dag.counts.tolist())
+        layout = Layout.of(scorer.observations.domain, list(enumerate(own[:count] for own, count in rows)))
+        concentrations = plain_counts(scorer.observations, layout, control) + score_prior(
+            layout, scorer.model
+        )
+        self._completion.redraw(
+            layout, drawn_tables(concentrations, layout.row_widths(), self._random), control
+        )
+        scorer.reread()
+        self.runner.problem.version[0] = next(_versions) << 16
+        extender = self.runner.room().extender
+        extender.next_row[0] = 0
+        step = max(1, 2_000_000 // (len(scorer.table.by_plane) + 1))
+        for first in range(0, scorer.variables, step):
+            if control.time_is_up:
+                return
+            _rescore(
+                self.runner.problem, extender, chain.lists, dag, first, min(first + step, scorer.variables)
+            )
+
+    def counts(self, edges: IntArray) -> FloatArray | None:
+        """Only some DAGs of a large network get theirs, to bound the memory."""
+        if self._allowance < 0:
+            self._allowance += KEPT_CELLS
+            return None
+        scorer = self.runner.scorer
+        children, parents = np.divmod(edges, scorer.variables)
+        ends = children.searchsorted(np.arange(scorer.variables + 1)).tolist()
+        families = [parents[first:end].tolist() for first, end in itertools.pairwise(ends)]
+        layout = Layout.of(scorer.observations.domain, list(enumerate(families)))
+        self._allowance = min(0, self._allowance + KEPT_CELLS - layout.table_start[-1])
+        return plain_counts(scorer.observations, layout, self.runner.control)
+
+
+@kernel
+def _rescore(problem: Problem, extender: Extender, lists: Shortlists, dag: Dag, first: int, end: int) -> None:
+    """Entries with one stem tend to stand together, and share its extension."""
+    rules, base, log_weights = problem.rules, extender.base, extender.log_weights
+    for child in range(first, end):
+        extended = -1
+        for entry in range(lists.lengths[child] + 1):
+            stem, added, count = -2, len(log_weights) - 1, dag.counts[child]
+            if entry == lists.lengths[child]:
+                for index in range(count):
+                    base[index] = dag.parents[child, index]
+            elif lists.log_weights[child, entry] == -np.inf:
+                continue
+            else:
+                stem = int(np.int64(lists.stems[child, entry]))
+                count = shortlists.parents_of(lists, child, stem, base)
+                if entry and tally(rules, child, base, count)[1] == rules.required[child]:
+                    added = int(np.int64(lists.added[child, entry]))
+                else:
+                    stem, count = entry, shortlists.parents_of(lists, child, entry, base)
+            if stem != extended:
+                extend(problem, extender, child, count)
+                extended = stem
+            if entry == lists.lengths[child]:
+                dag.log_weights[child] = log_weights[added]
+            else:
+                lists.log_weights[child, entry] = log_weights[added]
