@@ -8,7 +8,6 @@ from engine.errors import OutOfTime, TooLarge
 from engine.learning.scoring.candidates import cheap_cap
 from engine.learning.scoring.scorer import Scorer
 
-FIRST_CAP = 3
 CHEAP_SECONDS = 0.5
 SECONDS_PER_SET = 2e-7
 NEGLIGIBLE_AT_CAP = 1e-6
@@ -21,6 +20,7 @@ class Settled(NamedTuple, Generic[Found]):
     found: Found
     cap: int
     warnings: list[str]
+    was_cut_short: bool = False
 
 
 def settle(
@@ -35,7 +35,7 @@ def settle(
         return Settled(solve(highest), highest, [])
     # Where the sums take long, more time for scoring may save doing them twice.
     seconds = min(CHEAP_SECONDS + SECONDS_PER_SET * 2**scorer.variables, control.time_limit / 10)
-    cap = cheap_cap(scorer, max(FIRST_CAP, int(scorer.rules.required.max())), seconds)
+    cap = cheap_cap(scorer, scorer.model.first_cap, seconds)
     found = solve(cap)
     while cap < highest:
         if weight_at(found, cap) < NEGLIGIBLE_AT_CAP:
@@ -53,6 +53,6 @@ def settle(
                 f"There was not the {lacking} to allow over {cap} parents, though families of {cap} carry weight. "
                 'The answer holds for that cap. Learning by "mcmc" needs none.'
             )
-            return Settled(found, cap, [warning])
+            return Settled(found, cap, [warning], was_cut_short=True)
         cap += 1
     return Settled(found, cap, [])

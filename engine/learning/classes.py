@@ -2,6 +2,7 @@
 
 They are all reached by reversing covered edges: those whose ends have the same other parents (Chickering 1995).
 An experiment that set one end and not the other tells an edge's direction, so that edge stays.
+Where nothing but the data bears on directions, all members weigh alike and need only be counted.
 """
 
 import functools
@@ -15,7 +16,7 @@ from engine.learning.scoring.scorer import Scorer
 from engine.learning.structures import Structure, edges_of, members_of
 from engine.network import topological_order
 
-MOST_MEMBERS = 50_000  # in one undirected component
+MOST_MEMBERS, FEWEST_MEMBERS = 50_000, 500  # to go through in all, and then in any one undirected component
 
 
 class StructureClass(NamedTuple):
@@ -35,18 +36,28 @@ class _Part(NamedTuple):
 
 def classes_of(structures: Sequence[Structure], scorer: Scorer, control: Control) -> list[StructureClass]:
     regimes = scorer.rules.regimes.tolist()
+    are_all_alike = scorer.model.score != "k2" and not scorer.model.knowledge and not any(regimes)
     known: dict[tuple[int, ...], list[_Part]] = {}
-    classes = {}
+    classes, budget = {}, MOST_MEMBERS
     for structure in structures:
         control.stop_if_interrupted()
         parents = list(map(members_of, structure))
-        free = equivalence_class(parents, topological_order([""] * len(parents), parents)).undirected
+        compelled, free, size = equivalence_class(parents, topological_order([""] * len(parents), parents))
+        if are_all_alike:
+            log_weight = size and math.fsum([math.log(size), *scorer.structure(structure)])
+            links = sorted((min(edge), max(edge)) for edge in free)
+            found = StructureClass(
+                tuple(compelled), tuple(links), size if size and size < 2**53 else None, log_weight
+            )
+            classes[found[:2]] = found
+            continue
         parts, settled = [], set(range(len(structure)))
         for nodes in components([(u, v) for u, v in free if regimes[u] == regimes[v]]):
             own = tuple(structure[node] for node in nodes)
             part = next((part for part in known.setdefault(nodes, []) if own in part.members), None)
             if part is None:
-                known[nodes].append(part := _explore(nodes, own, scorer))
+                known[nodes].append(part := _explore(nodes, own, scorer, budget))
+                budget = max(FEWEST_MEMBERS, 0 if control.time_is_up else budget - len(part.members))
             parts.append(part)
             settled.difference_update(nodes)
         reversible = {edge for part in parts for edge in part.reversible}
@@ -60,7 +71,7 @@ def classes_of(structures: Sequence[Structure], scorer: Scorer, control: Control
     return list(classes.values())
 
 
-def _explore(nodes: tuple[int, ...], start: Structure, scorer: Scorer) -> _Part:
+def _explore(nodes: tuple[int, ...], start: Structure, scorer: Scorer, most: int) -> _Part:
     log_weight_of = functools.cache(scorer.log_weight)
     links = [
         (i, j)
@@ -70,7 +81,7 @@ def _explore(nodes: tuple[int, ...], start: Structure, scorer: Scorer) -> _Part:
     ]
     members, pending, reversible = {start}, [start], set()
     for member in pending:
-        if len(members) > MOST_MEMBERS:
+        if len(members) > most:
             return _Part(members, {(nodes[i], nodes[j]) for i, j in links if i < j}, None)
         for i, j in links:
             if member[j] == member[i] | 1 << nodes[i]:

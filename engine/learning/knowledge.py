@@ -8,7 +8,7 @@ from typing import Any
 from engine.domain import Domain, repeated
 from engine.errors import InvalidInput, listed, quoted
 from engine.learning.structures import members_of
-from engine.network import topological_order
+from engine.network import table_shapes, topological_order
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def resolve_knowledge(
         forbidden_masks[child] = forbidden_masks.get(child, 0) | mask
     parents = [members_of(required_masks.get(child, 0)) for child in range(len(domain))]
     topological_order(domain.names, parents)
+    table_shapes(domain, parents)
     for name, own in zip(domain.names, parents):
         if max_parents is not None and len(own) > max_parents:
             raise _contradiction(

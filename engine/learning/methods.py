@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from engine import limits
 from engine.errors import TooLarge, magnitude
-from engine.learning.caps import FIRST_CAP
 from engine.learning.exact import effort
+from engine.learning.model import Model
 from engine.learning.scoring.all_sets import MOST_VARIABLES
 
 METHODS = ("enumeration", "exact", "mcmc")
@@ -21,26 +21,18 @@ def check_memory(variables: int, cap: int, is_posterior: bool) -> None:
         )
 
 
-def possible_methods(
-    requested: str, variables: int, max_parents: int | None, is_posterior: bool
-) -> Sequence[str]:
+def possible_methods(requested: str, variables: int, model: Model, is_posterior: bool) -> Sequence[str]:
     """In the order in which to try them."""
-    for method, most in (
-        ("enumeration", limits.ENUMERATION_VARIABLES),
-        (requested, limits.LEARNING_VARIABLES),
-    ):
-        if method == requested and variables > most:
-            other = " or use another method" if method == "enumeration" else ""
-            raise TooLarge(
-                f'Learning by "{method}" takes at most {most:,} variables, and this has {variables:,}.',
-                f'List fewer in "variables"{other}.',
-            )
+    is_enumeration = requested == "enumeration"
+    if variables > (most := limits.ENUMERATION_VARIABLES if is_enumeration else limits.LEARNING_VARIABLES):
+        raise TooLarge(
+            f'Learning by "{requested}" takes at most {most:,} variables, and this has {variables:,}.',
+            f'List fewer in "variables"{", or use another method" * is_enumeration}.',
+        )
     if requested not in ("auto", "exact"):
         return [requested]
     try:
-        check_memory(
-            variables, min(FIRST_CAP if max_parents is None else max_parents, variables - 1), is_posterior
-        )
+        check_memory(variables, min(model.first_cap, variables - 1), is_posterior)
     except TooLarge:
         if requested == "exact":
             raise

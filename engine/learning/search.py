@@ -51,11 +51,11 @@ def best_of(observations: Observations, model: Model, seed: int, control: Contro
         check_memory(scorer.variables, cap, is_posterior=False)
         return exact.optimum(score_families(scorer, cap, control, margin=-TIE), control)
 
-    if "exact" in possible_methods("auto", scorer.variables, model.max_parents, is_posterior=False):
+    if "exact" in possible_methods("auto", scorer.variables, model, is_posterior=False):
         with contextlib.suppress(OutOfTime), control.keeping_back(SHARE_FOR_CLIMBING):
-            structure, cap, warnings = settle(
+            structure, cap, warnings, was_cut_short = settle(
                 scorer, up_to, lambda best, cap: max(map(int.bit_count, best)) == cap, control
             )
-            return Best(structure, scorer.structure(structure), scorer, cap, True, warnings)
+            return Best(structure, scorer.structure(structure), scorer, cap, not was_cut_short, warnings)
     structure, warnings = best_structure(scorer, seed, control)
     return Best(structure, scorer.structure(structure), scorer, scorer.rules.max_parents, False, warnings)

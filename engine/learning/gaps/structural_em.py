@@ -63,4 +63,9 @@ def structural_em(observations: Observations, model: Model, seed: int, control: 
         fitted = appraise.fitted(structure)
         gain = sum(appraise(structure)) - sum(appraise(best))
         best, fruitless = structure if gain > 0 else best, 0 if gain > 10 * NOTABLE_GAIN else fruitless + 1
-    return Found(best, scorer, appraise, [LATE] if control.time_is_up else survey.warnings(tried))
+    return Found(
+        best,
+        scorer,
+        appraise,
+        [LATE] if control.time_is_up else survey.warnings(max(tried, 1), scorer.rules.max_parents),
+    )

@@ -73,7 +73,8 @@ def posterior(
         log_total,
         edge_errors=_matrix(window.edges, estimate.errors, scorer.variables),
         sampling=report._replace(
-            diagnostics=diagnostics, warnings=[*report.warnings, *survey.warnings(ensemble.parents_tried)]
+            diagnostics=diagnostics,
+            warnings=[*report.warnings, *survey.warnings(ensemble.parents_tried, scorer.rules.max_parents)],
         ),
         counts=[sample.counts for sample in samples] if with_gaps else None,
     )

@@ -20,7 +20,7 @@ from engine.learning.exact.sums import reach_from_orders
 from engine.learning.mcmc import shortlists
 from engine.learning.mcmc.dag import Dag, set_family
 from engine.learning.mcmc.shortlists import Shortlists
-from engine.learning.scoring.candidates import Candidates
+from engine.learning.scoring.candidates import LEAST_LOG_WEIGHT, Candidates
 from engine.monte_carlo.streams import Stream, next_uniform
 
 LARGEST_BLOCK = 16
@@ -101,13 +101,13 @@ def _gather_candidates(
         end += np.uint64(1)
     else:
         shortlists.combine_marks(lists, child, marks, combined)
-        log_weights, least = lists.log_weights[child], -1e300
+        log_weights, least = lists.log_weights[child], LEAST_LOG_WEIGHT
         for entry in range(np.uint64(lists.lengths[child])):
             log_weight = log_weights[entry]
             candidates.parents[end], candidates.log_weights[end] = combined[entry], log_weight
             solver.entries[end] = entry
             end += np.uint64((log_weight > least) & ~combined[entry] >> index)
-            least = max(least, -1e300 if combined[entry] else log_weight - NEGLIGIBLE - noise)
+            least = max(least, LEAST_LOG_WEIGHT if combined[entry] else log_weight - NEGLIGIBLE - noise)
     candidates.start[index + 1] = end
     if noise and child >= 0:
         for slot in range(first, end):

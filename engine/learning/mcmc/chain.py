@@ -16,6 +16,10 @@ from engine.learning.scoring.scorer import Scorer
 from engine.monte_carlo.streams import Stream, next_uniform
 
 NEIGHBOURS = 24
+NEARBY_ATTEMPTS, ANY_ATTEMPTS = (
+    12,
+    8,
+)  # for each place in a block; the second only if it is half of all variables
 STRAYING = 0.1  # how often a block grows to a parent from the shortlist, and not to a neighbour
 
 
@@ -141,13 +145,15 @@ def _choose_block(chain: Chain, room: Room, moves: Moves) -> int:
     wanted = plan[0]
     while plan[size + 1] >= 0:
         block[size], size = plan[size + 1], size + 1
-    for _ in range(12 * wanted):
+    for attempt in range((NEARBY_ATTEMPTS + ANY_ATTEMPTS * (len(lists.lengths) <= 2 * wanted)) * wanted):
         if size == wanted:
             break
         member = block[_below(stream, size)]
         other = chain.neighbours[member, _below(stream, NEIGHBOURS)]
         if next_uniform(stream) < STRAYING and lists.lengths[member] > 1:
             other = np.int64(lists.added[member, 1 + _below(stream, lists.lengths[member] - 1)])
+        if attempt >= NEARBY_ATTEMPTS * wanted:
+            other = _below(stream, len(lists.lengths))
         is_new = True
         for index in range(size):
             is_new &= block[index] != other

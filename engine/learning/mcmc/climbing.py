@@ -10,8 +10,9 @@ from engine.learning.mcmc import survey
 from engine.learning.mcmc.chain import Chain, Moves, blocks_around
 from engine.learning.mcmc.dag import Dag
 from engine.learning.mcmc.fusion import fuse
+from engine.learning.mcmc.regions import Regions, dense_regions
 from engine.learning.mcmc.runner import Runner
-from engine.learning.mcmc.shortlists import LONGEST, Shortlists, offer
+from engine.learning.mcmc.shortlists import offer
 from engine.learning.scoring.scorer import Scorer
 from engine.learning.structures import Structure
 
@@ -35,14 +36,14 @@ class Climber:
         self._runner, self.chain, self._random = runner, chain, random
         self.best, self.rounds, self.fruitless_rounds = chain.dag.copy(), 0, 0
         self._sizes: Iterator[int] = itertools.chain(FIRST_SIZES, itertools.cycle(LATER_SIZES))
+        self._centres, self._steps = runner.everyone, max(LEAST_STEPS, runner.variables)
 
-    def climb_deeper(self, stage: str | None = None) -> bool:
-        """Go on with far longer shortlists and larger blocks, where there are few enough variables to afford them."""
-        if finds := survey.undominated(self._runner):
-            self.chain = self.chain._replace(lists=Shortlists.empty(self._runner.variables, LONGEST))
-            offer(self.chain.lists, self._runner.problem.keys, *finds)
-            self._sizes, self.rounds, self.fruitless_rounds = itertools.cycle(DEEP_SIZES), 2, 0
-        return self.climb(DEEP_PATIENCE, stage) and not self._runner.control.time_is_up
+    def climb_in(self, regions: Regions, stage: str | None = None) -> None:
+        """Go on with their long shortlists and the largest blocks."""
+        self.chain, self._centres = self.chain._replace(lists=regions.lists), regions.members
+        self._sizes = itertools.cycle(DEEP_SIZES)
+        self._steps, self.rounds, self.fruitless_rounds = LEAST_STEPS + len(regions.members) // 4, 2, 0
+        self.climb(DEEP_PATIENCE, stage)
 
     @property
     def height(self) -> float:
@@ -63,28 +64,25 @@ class Climber:
             if self.rounds < 2
             else (20 + runner.scorer.observations.total / 30) * 0.1 ** self._random.random()
         )
-        lists = self.chain.lists
-        runner.start_lists_afresh(
-            self.chain, np.flatnonzero((lists.lengths == lists.keys.shape[1]) & (lists.lengths < LONGEST))
-        )
+        if self._centres is runner.everyone:
+            lists = self.chain.lists
+            runner.start_lists_afresh(self.chain, np.flatnonzero(lists.lengths == lists.keys.shape[1]))
         for noise in (*np.geomspace(heat, COLDEST, STAGES), TIE_BREAKER):
-            moves = Moves(blocks_around(runner.everyone, size), noise, LEARNING, 0.0)
-            runner.run(self.chain, moves, max(LEAST_STEPS, runner.variables))
+            moves = Moves(blocks_around(self._centres, size), noise, LEARNING, 0.0)
+            runner.run(self.chain, moves, self._steps)
         self.take_in(self.best)
         self.rounds += 1
         self.fruitless_rounds = 0 if self.height > before + NOTABLE_GAIN else self.fruitless_rounds + 1
 
-    def climb(self, patience: int, stage: str | None = None) -> bool:
-        """False if the time ran out first."""
+    def climb(self, patience: int, stage: str | None = None) -> None:
         control = self._runner.control
         while self.fruitless_rounds < (enough := patience + (self.rounds - self.fruitless_rounds) // 2):
             if control.time_is_up:
-                return False
+                return
             if stage:
                 estimate = {"log_score_and_prior": self.height}
                 control.progress = Progress(self.fruitless_rounds / enough, stage, estimate.copy)
             self.one_round()
-        return True
 
 
 def best_structure(scorer: Scorer, seed: int, control: Control) -> tuple[Structure, list[str]]:
@@ -96,6 +94,9 @@ def best_structure(scorer: Scorer, seed: int, control: Control) -> tuple[Structu
     finds, tried = survey.probe(runner, gains)
     offer(climber.chain.lists, runner.problem.keys, *finds)
     climber.climb(PATIENCE, "searching")
-    has_ended = climber.climb_deeper("searching")
-    late = [] if has_ended else [LATE]
-    return climber.best.structure(), late + survey.warnings(tried)
+    if regions := dense_regions(runner, climber.best):
+        climber.climb_in(regions, "searching")
+        tried = max(tried, regions.parents_tried)
+    return climber.best.structure(), [LATE] * control.time_is_up + survey.warnings(
+        tried, scorer.rules.max_parents
+    )

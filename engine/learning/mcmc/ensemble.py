@@ -7,11 +7,13 @@ import numpy as np
 from engine.control import Progress
 from engine.learning.mcmc import survey
 from engine.learning.mcmc.augmentation import Augmented, Fixed
-from engine.learning.mcmc.chain import Moves
+from engine.learning.mcmc.block_moves import LARGEST_BLOCK
+from engine.learning.mcmc.chain import Moves, blocks_around
 from engine.learning.mcmc.climbing import Climber
 from engine.learning.mcmc.fusion import adopt
 from engine.learning.mcmc.history import KEPT_PER_BATCH, Batch, History, joined
 from engine.learning.mcmc.planning import plan_blocks, plan_neighbours
+from engine.learning.mcmc.regions import dense_regions
 from engine.learning.mcmc.runner import Runner, Samples
 from engine.learning.mcmc.shortlists import offer
 from engine.observations import Observations
@@ -23,6 +25,7 @@ OWN_PATIENCE, BEST_PATIENCE = 1, 4
 AGREEMENT = 0.5  # in nats
 HOPELESS = 15.0  # nats by which a chain's region must trail the best to be given up
 MARGIN = 3.0
+REGION_BLOCK, STEPS_PER_LARGE_MOVE = 14, 500
 VARIABLES_PER_STEP = 6  # of a sweep
 
 
@@ -52,8 +55,13 @@ class Ensemble:
         for other in others:
             leader.take_in(other.best)
         leader.climb(BEST_PATIENCE)
-        if others[CHAINS // 2 - 1].height < leader.height - AGREEMENT:
-            leader.climb_deeper()
+        if regions := dense_regions(runner, leader.best):
+            self.parents_tried = max(self.parents_tried, regions.parents_tried)
+            if others[CHAINS // 2 - 1].height < leader.height - AGREEMENT:
+                leader.climb_in(regions)
+            for chain in self.chains:
+                runner.show(chain._replace(lists=regions.lists), chain.dag)
+        self._regions = None if with_gaps else regions  # their lists are too long to score again and again
         self.best = leader.best
         for number, chain in enumerate(self.chains):
             adopt(chain.dag, self.best, HOPELESS if number >= CHAINS_AT_BEST else 0.0)
@@ -93,6 +101,14 @@ class Ensemble:
             guide = others[self._batches % len(others)].copy()
             feed, spacing = self._feeds[number], sweeps // KEPT_PER_BATCH
             feed.runner.run(chain._replace(dag=guide), sampling._replace(learning=1.0), learning_steps)
+            if regions := self._regions:
+                size = min(runner.variables, LARGEST_BLOCK if regions.parents_tried else REGION_BLOCK)
+                moves = sampling._replace(blocks=blocks_around(regions.members, size))
+                runner.run(
+                    chain._replace(lists=regions.lists),
+                    moves,
+                    1 + self._steps * sweeps // STEPS_PER_LARGE_MOVE,
+                )
             for done in range(0, sweeps, feed.sweeps_at_once):
                 feed.renew(chain)
                 samples = feed.runner.run(

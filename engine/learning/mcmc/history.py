@@ -81,7 +81,7 @@ class History:
         batches = self._after_warm_up
         middle = (len(batches) + 1) // 2
         halves = joined(batches[:middle]), joined(batches[middle:] or batches)
-        whole = joined(halves)
+        whole = joined(halves[: len(batches)])
         first, second = (Stretch(half.sweeps, _counts_over(half, whole.edges)) for half in halves)
         return whole, first, second
 

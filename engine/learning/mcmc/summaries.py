@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiled import FloatArray, FloatMatrix, IntArray, IntMatrix, kernel
 from engine.control import Control
-from engine.learning.structures import Draws, Structure
+from engine.learning.structures import DRAWS, Draws, Structure
 
 DAGS_PER_CALL = 50
 
@@ -67,7 +67,7 @@ def leaders(
     _, firsts, kinds = np.unique(draws.choices, axis=0, return_index=True, return_inverse=True)
     half = len(kinds) // 2
     share, log_total = (firsts[kinds[half:]] < half).mean(), math.inf
-    if share:
+    if share and len(kinds) >= DRAWS:
         log_total = float(np.logaddexp.reduce(log_weights[firsts[firsts < half]]) - math.log(share))
     order = np.lexsort((-log_weights[firsts], -np.bincount(kinds) * by_frequency))
     best = draws.choices[firsts[order[:top]]].tolist()

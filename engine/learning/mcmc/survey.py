@@ -6,16 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.compiled import BoolArray, FloatArray, FloatMatrix, IntArray, IntMatrix, helper, kernel
-from engine.errors import OutOfTime
 from engine.learning.mcmc.extensions import Extender, Problem, extend, insert
 from engine.learning.mcmc.runner import Runner
-from engine.learning.scoring.all_sets import MOST_VARIABLES
-from engine.learning.scoring.candidates import TIE, cheap_cap, score_families
 from engine.learning.structures import Structure
 
 SECONDS_PER_WORD = 4e-10  # of one plane, in one cell
 PROBING_SECONDS = {2: 10.0, 3: 0.3}  # by number of parents: the most that trying them all may take
-SCORING_SECONDS = 0.7
 FINDS_PER_VARIABLE = 8
 
 
@@ -90,34 +86,6 @@ def probe(runner: Runner, gains: FloatMatrix) -> tuple[Finds, int]:
     return finds, max(affordable, default=1) if is_complete else 1
 
 
-def undominated(runner: Runner) -> Finds | None:
-    """Among few enough variables: every family that beats its subsets, up to as many parents as are cheap."""
-    scorer, cap = runner.scorer, int(runner.problem.rules.required.max())
-    if runner.variables > MOST_VARIABLES:
-        return None
-    try:
-        families = score_families(
-            scorer, cheap_cap(scorer, cap, SCORING_SECONDS), runner.control, margin=-TIE
-        )
-    except OutOfTime:
-        return None
-    candidates = families.candidates
-    counts = np.bitwise_count(candidates.parents).astype(np.int64)
-    bests = [
-        scorer.log_weight(child, int(candidates.parents[first]))
-        for child, first in enumerate(candidates.start[:-1])
-    ]
-    masks, parents = candidates.parents.copy(), np.zeros((len(counts), counts.max() + 1), np.int64)
-    for members in parents.T:
-        members[:] = np.bitwise_count((masks & -masks) - 1)
-        masks &= masks - 1
-    order, log_weights = (
-        counts.argsort(kind="stable"),
-        candidates.log_weights + np.take(bests, candidates.children),
-    )
-    return Finds(candidates.children[order], parents[order], counts[order], log_weights[order])
-
-
 @helper
 def _extend_required(problem: Problem, extender: Extender, child: int, one: int, other: int) -> int:
     """Extend the required parents with up to two more; −1 is none. Returns how many that makes."""
@@ -175,6 +143,9 @@ def _keep(finds: Finds, base: IntArray, count: int, parent: int, log_weight: flo
         finds.counts[weakest], finds.log_weights[weakest] = count + 1, log_weight
 
 
-def warnings(tried: int) -> list[str]:
-    missed = "Not every two parents were tried, so two that matter only together, as in a parity, may have been missed."
-    return [missed] if tried < 2 else []
+def warnings(tried: int, max_parents: int) -> list[str]:
+    missed = (
+        f"Families of over {tried} parent{'s' * (tried != 1)} were reached one parent at a time. "
+        "An effect that shows only with more parents at once, such as a parity, may have been missed."
+    )
+    return [missed] if tried < max_parents else []

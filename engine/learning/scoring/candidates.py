@@ -24,6 +24,7 @@ from engine.learning.structures import Draws, Posterior
 SECONDS_PER_FAMILY, SECONDS_PER_STEP = 2e-8, 2e-10
 FEW_SETS = 20_000  # not worth an estimate
 TIE = 1e-9  # for a best DAG a family must beat its subsets by more, so that rounding adds no edge
+LEAST_LOG_WEIGHT = -1e15  # BIC can give far less, whose mantissa would be lost to rounding
 DROPPED_SHARE = 1e-10
 UNPRUNED_VARIABLES = 12  # up to here nothing is dropped, so that any list of the best DAGs is proved
 
@@ -39,6 +40,7 @@ class Candidates(NamedTuple):
 
     @classmethod
     def of(cls, start: IntArray, parents: IntArray, log_weights: FloatArray) -> "Candidates":
+        log_weights = np.maximum(log_weights, LEAST_LOG_WEIGHT)
         exponents = np.floor(log_weights / LOG_2)
         return cls(start, parents, log_weights, np.exp(log_weights - exponents * LOG_2), exponents)
 
@@ -108,6 +110,10 @@ class Sieve(NamedTuple):
     parents: IntArray
     log_weights: FloatArray
 
+    @classmethod
+    def room_for(cls, variables: int, sets: int) -> "Sieve":
+        return cls(np.empty(variables, np.int64), np.empty(sets), np.empty(sets, np.int64), np.empty(sets))
+
 
 def scoring_seconds(scorer: Scorer, cap: int) -> float:
     """Roughly, on a fast core."""
@@ -118,7 +124,7 @@ def scoring_seconds(scorer: Scorer, cap: int) -> float:
 
 def cheap_cap(scorer: Scorer, least: int, seconds: float) -> int:
     """The highest cap on parents, from `least` up, that can be scored in about this time."""
-    cap = min(least, scorer.rules.max_parents)
+    cap = min(max(least, int(scorer.rules.required.max())), scorer.rules.max_parents)
     while cap < scorer.rules.max_parents and scoring_seconds(scorer, cap + 1) < seconds:
         cap += 1
     return cap
@@ -132,9 +138,7 @@ def score_families(scorer: Scorer, cap: int, control: Control, margin: float | N
         control.expect(scoring_seconds(scorer, cap) / control.threads)
     if margin is None:
         margin = math.log(count * sets / DROPPED_SHARE) if count > UNPRUNED_VARIABLES else math.inf
-    sieves = functools.cache(
-        lambda _: Sieve(np.empty(count, np.int64), np.empty(sets), np.empty(sets, np.int64), np.empty(sets))
-    )
+    sieves = functools.cache(lambda _: Sieve.room_for(count, sets))
     found: dict[int, tuple[IntArray, FloatArray, int]] = {}
 
     def sift(task: tuple[int, FloatArray, FloatArray]) -> None:
@@ -168,7 +172,7 @@ def prior_families(rules: Rules) -> Families:
     rules, no_terms = rules._replace(parameter_costs=np.zeros(count)), np.zeros(1 << count)
     by_child = []
     for child in range(count):
-        sieve = Sieve(np.empty(count, np.int64), np.empty(sets), np.empty(sets, np.int64), np.empty(sets))
+        sieve = Sieve.room_for(count, sets)
         kept, _ = _sift(rules, child, no_terms, no_terms, rank_steps(count), math.inf, sieve)
         by_child.append((sieve.parents[:kept].copy(), sieve.log_weights[:kept].copy()))
     return Families.of(by_child)

@@ -42,7 +42,7 @@ def rules_of(observations: Observations, model: Model) -> Rules:
         max_cells = float(observations.total)
         fitting = int((np.cumprod(np.sort(sizes)[: limits.PARENTS + 1]) <= max_cells).sum())
         max_parents = max(1, fitting - 1, int(required.max()))
-    max_parents = min(max_parents, count - 1)
+    max_parents = min(max_parents, count - 1, limits.PARENTS)
     leaders, regimes = np.unique(observations.regimes(), return_inverse=True)
     rows = np.array([observations.counts[~observations.was_set[leader]].sum() for leader in leaders])[regimes]
     pseudo_count = {"bdeu": float(model.ess), "k2": 1.0, "bic": 0.0}[model.score]

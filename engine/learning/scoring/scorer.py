@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.compiled import IntArray, helper, kernel
+from engine.learning.knowledge import Knowledge
 from engine.learning.model import Model
 from engine.learning.scoring.bit_table import BitTable, bit_table, fill
 from engine.learning.scoring.rules import Rules, rules_of, shape_prior, tally
@@ -30,6 +31,20 @@ class Scorer:
     @property
     def variables(self) -> int:
         return len(self.rules.sizes)
+
+    def within(self, members: IntArray) -> "Scorer":
+        """For families among only these variables, with the weights that they have among all."""
+        seen, pairs = self.observations.rearranged(members.tolist()).distinct()[0], np.ix_(members, members)
+        other = Scorer(seen, self.model._replace(knowledge=Knowledge()))
+        is_required = self.rules.is_required[pairs]
+        other.rules = other.rules._replace(
+            max_parents=min(self.rules.max_parents, len(members) - 1),
+            size_priors=self.rules.size_priors,
+            edge_priors=self.rules.edge_priors[pairs],
+            is_required=is_required,
+            required=is_required.sum(axis=1),
+        )
+        return other
 
     def reread(self) -> None:
         """After the states in the observations have been changed in place."""
