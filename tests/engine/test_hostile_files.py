@@ -117,6 +117,19 @@ def _shared_text():
     return rezipped(workbook(s=[["x" * 30_000]]), lambda sheet: sheet.replace(b"<sheetData>", rows))
 
 
+def _far_cell_first():
+    far = b"""<sheetData><row><c r = 'ao999999'><v>1</v></c></row>"""
+    return rezipped(TABLES["xlsx"], lambda sheet: sheet.replace(b"<sheetData>", far))
+
+
+def _large_pages():
+    """Bytes are never decoded, so nothing but the pages' headers can tell their size."""
+    file = io.BytesIO()
+    frame = pl.DataFrame({"a": [1], "b": [bytes(2**24)]})
+    pl.concat([frame] * 20).write_parquet(file, row_group_size=1, statistics=False)
+    return file.getvalue()
+
+
 def _many_states():
     return b"BAYES 10000 " + b"10000 " * 10_000 + b"0"
 
@@ -125,6 +138,8 @@ BOMBS = {
     "gzip": (read_dataset, lambda: gzip.compress(b"a,b\n" * 2**22) * 200),
     "gzipped network": (read_network, lambda: gzip.compress(b" " * 2**24) * 200),
     "far cell": (read_dataset, _far_cell),
+    "far cell first": (read_dataset, _far_cell_first),
+    "Parquet pages": (read_dataset, _large_pages),
     "shared text": (read_dataset, _shared_text),
     "Parquet rows": (read_dataset, lambda: parquet(pl.select(a=pl.repeat(True, limits.ROWS + 1)))),
     "Parquet text": (read_dataset, lambda: parquet(pl.select(a=pl.repeat("x" * 30_000, 20_000)))),
@@ -151,6 +166,18 @@ def test_a_small_file_that_would_take_much_memory_is_refused_with_little(name):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("part", ["xl/styles.xml", "xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"])
+def test_a_workbook_that_understates_a_part_is_refused_before_it_is_unpacked(part):
+    archive, file = zipfile.ZipFile(io.BytesIO(TABLES["xlsx"])), io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
+        for member in archive.infolist():
+            copy.writestr(member.filename, archive.read(member) + b" " * 2**25 * (member.filename == part))
+            forged = copy.getinfo(member.filename)
+            forged.file_size, forged.CRC = member.file_size, member.CRC
+    with pytest.raises(BayesdError, match=f"{part} is larger than the archive says"):
+        read_dataset(file.getvalue())
 
 
 def test_empty_lines_under_a_wide_header_take_no_cells():

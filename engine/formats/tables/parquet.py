@@ -6,24 +6,28 @@ import polars as pl
 
 from engine import limits
 from engine.errors import listed
+from engine.formats.tables.parquet_pages import unpacked_bytes
 from engine.formats.tables.source import Source, check_size, source_column, typed_numbers
 from engine.formats.text import check_unpacked, unreadable
 
 MAGIC = b"PAR1"
 CELLS_AT_ONCE = 10_000_000
+CELL_BYTES = 16  # the widest number; the limit on cells bounds these
 
 
 def read(content: bytes) -> Source:
     try:
-        return _read(pl.scan_parquet(io.BytesIO(content)), len(content))
+        return _read(content)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise unreadable(f"The Parquet file is damaged ({cause}). Save it again.") from None
 
 
-def _read(file: pl.LazyFrame, packed_bytes: int) -> Source:
+def _read(content: bytes) -> Source:
+    file, packed_bytes = pl.scan_parquet(io.BytesIO(content)), len(content)
     schema, rows = file.collect_schema(), file.select(pl.len()).collect().item()
     check_size(rows, len(schema), limits.TABLE_CELLS)
+    check_unpacked(sum(max(0, own - CELL_BYTES * rows) for own in unpacked_bytes(content)), packed_bytes)
     others = [name for name, kind in schema.items() if kind.is_nested() or kind == pl.Binary]
     indices = [index for index, name in enumerate(schema) if name not in others]
     columns, text_bytes, step = [], 0, max(1, CELLS_AT_ONCE // max(1, rows))

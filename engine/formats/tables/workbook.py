@@ -1,5 +1,6 @@
 """Excel's xlsx."""
 
+import copy
 import io
 import re
 import zipfile
@@ -19,7 +20,7 @@ MAGIC = b"PK\x03\x04"
 OLD_MAGIC = b"\xd0\xcf\x11\xe0"
 PIECE_BYTES = 2**22
 
-_FILLED_CELL = re.compile(rb"<(?:\w++:)?c\s[^<>]*?\br=[\"']([A-Z]{1,3})([0-9]{1,9})[^<>]*+(?<!/)>")
+_FILLED_CELL = re.compile(rb"<(?:\w++:)?c\s[^<>]*?\br\s*+=\s*+[\"']([A-Za-z]{1,3})([0-9]{1,9})[^<>]*+(?<!/)>")
 _SHARED_TEXT = re.compile(rb"t=\"s\"[^<>]*+><(?:\w++:)?v>([0-9]{1,9})")
 
 
@@ -55,19 +56,22 @@ def _check_sizes(archive: zipfile.ZipFile, packed_bytes: int) -> None:
         )
     check_unpacked(unpacked := sum(member.file_size for member in members), packed_bytes)
     shared = b"".join(
-        archive.read(member) for member in members if member.filename.endswith("sharedStrings.xml")
+        piece
+        for member in members
+        if member.filename.lower().endswith("sharedstrings.xml")
+        for piece in _pieces(archive, member, overlap=0)
     )
     lengths = {
         str(at).encode(): len(text)
         for at, text in enumerate(re.split(rb"<(?:\w+:)?si\b", shared), -1)
         if len(text) > 200
     }
-    for member in (member for member in members if "worksheets/" in member.filename):
+    for member in members:  # a sheet can have any path
         rows = columns = filled = 0
         for piece in _pieces(archive, member):
             if cells := _FILLED_CELL.findall(piece):
-                rows, filled = max(rows, int(cells[-1][1])), filled + len(cells)
-                columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+                rows, filled = max(rows, *map(int, {row for _, row in cells})), filled + len(cells)
+                columns = max(columns, *map(_column_number, {letters.upper() for letters, _ in cells}))
                 check_size(rows, columns, limits.SHEET_CELLS)
             if lengths:
                 unpacked += sum(lengths.get(index, 0) for index in _SHARED_TEXT.findall(piece))
@@ -79,12 +83,21 @@ def _check_sizes(archive: zipfile.ZipFile, packed_bytes: int) -> None:
             )
 
 
-def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """They overlap, so that every tag is whole in one of them."""
-    with archive.open(member) as file:
-        piece = b""
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo, overlap: int = 200) -> Iterator[bytes]:
+    """They overlap, so that every tag is whole in one of them.
+
+    zipfile would stop at the stated size but calamine would not, so we ask for more, and expect to get none.
+    """
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{member.filename} is packed by a method that xlsx does not use")
+    longer = copy.copy(member)
+    longer.file_size += 2 * PIECE_BYTES
+    with archive.open(longer) as file:
+        piece, left = b"", member.file_size
         while more := file.read(PIECE_BYTES):
-            yield (piece := piece[-200:] + more)
+            if (left := left - len(more)) < 0:
+                raise ValueError(f"{member.filename} is larger than the archive says")
+            yield (piece := piece[len(piece) - overlap :] + more)
 
 
 def _column_number(letters: bytes) -> int:
