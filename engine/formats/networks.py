@@ -52,10 +52,17 @@ def _in_order(network: Network, reader: ModuleType, text: str, fastest_parent: s
     """pyAgrum reads and writes XDSL and UAI against their specifications, with the first parent changing fastest."""
     if fastest_parent and reader not in (xdsl, uai):
         raise InvalidInput('"fastest_parent" is only for XDSL and UAI files. Leave it out.')
-    if fastest_parent == "first":
-        return Network(network.domain, [parents[::-1] for parents in network.parents], network.tables)
-    in_doubt = not fastest_parent and reader in (xdsl, uai) and max(map(len, network.parents)) > 1
-    if in_doubt and reader.BY_AGRUM.search(text):
+    if (
+        fastest_parent == "last"
+        or reader not in (xdsl, uai)
+        or not (fastest_parent or reader.BY_AGRUM.search(text))
+    ):
+        return network
+    turned = Network(network.domain, [parents[::-1] for parents in network.parents], network.tables)
+    if fastest_parent:
+        return turned
+    factors = ((network.factor(variable), turned.factor(variable)) for variable in range(len(network.domain)))
+    if not all(np.array_equal(np.moveaxis(one.T, 0, -1), other) for one, other in factors):
         raise ambiguous(
             'pyAgrum seems to have written this file, and its tables may be in either order. Set "fastest_parent" '
             'to "first" for a network that was built there, or to "last" for one that it loaded from this format.'

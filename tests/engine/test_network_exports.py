@@ -92,6 +92,11 @@ def pgmpy_factor_joint(path):
     return joint((factor.values.shape, factor.values) for factor in model.get_factors())
 
 
+def pygms_joint(path):
+    factors = pytest.importorskip("pygms").readUai(str(path))
+    return joint((factor.table.shape, factor.table) for factor in factors)
+
+
 def bnlearn_joint(path):
     if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(bnlearn)"]).returncode:
         pytest.skip("R's bnlearn is not installed")
@@ -110,7 +115,7 @@ def bnlearn_joint(path):
     [
         *product([agrum_joint, pgmpy_joint], ["bif", "xmlbif", "net"]),
         (pgmpy_joint, "xdsl"),
-        (pgmpy_factor_joint, "uai"),
+        *product([pgmpy_factor_joint, pygms_joint], ["uai"]),
         *product([bnlearn_joint], ["bif", "net"]),
     ],
 )
@@ -133,6 +138,11 @@ def test_what_pyagrum_writes_is_read(tmp_path, suffix):
         options = {"fastest_parent": "first"}
     found = read_network(path.read_bytes(), **options).network
     assert our_joint(found) == pytest.approx(our_joint(network), abs=1e-5)
+
+
+def test_a_pyagrum_file_is_not_in_doubt_if_both_orders_give_the_same_tables():
+    either = b"BAYES 3 2 2 2 3\n1 0   # A\n1 1\n3 0 1 2\n2 .5 .5 2 .5 .5 8 1 0 .1 .9 .1 .9 0 1"
+    assert read_network(either).network.tables[2][:, 0].tolist() == [1, 0.1, 0.1, 0]
 
 
 @pytest.mark.parametrize("kind", ["BIF", "XMLBIF", "NET", "XDSL"])
