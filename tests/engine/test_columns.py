@@ -137,12 +137,39 @@ def test_other_columns_settle_a_doubt_even_for_a_derived_dataset():
         assert [column.numbers.min() for column in own.columns[::2]] == [1234, seconds(2024, 2, 1)]
 
 
-@pytest.mark.parametrize("stray", ["<0.1", "about 5", "500 g", "2024-01-31"])
+@pytest.mark.parametrize("stray", ["<3", "about 5", "500 g", "2024-01-31"])
 def test_a_slip_among_measurements_is_named_and_can_be_called_missing(stray):
     cells = ["1.5 kg", "2.5 kg", stray, "3.5 kg"]
     with pytest.raises(InvalidInput, match=f'Row 3 has "{stray}" in column "x"'):
         one_column(cells)
     assert one_column(cells, missing=[stray])[0].codes().tolist() == [0, 1, MISSING, 2]
+
+
+@pytest.mark.parametrize("slip", ["1O", "5k", "refused"])
+def test_a_rare_slip_among_measurements_is_missing_and_noted(slip):
+    column, notes = one_column([*range(30), slip, *range(30)], columns={"x": {"cuts": [15]}})
+    assert column.codes().tolist() == [0] * 15 + [1] * 15 + [MISSING] + [0] * 15 + [1] * 15
+    assert f'Row 31 has "{slip}" in column "x", among numbers. Such cells were taken as missing.' in notes[0]
+
+
+def test_a_unit_on_some_numbers_is_noted():
+    column, notes = one_column(["70.5", "72 kg", "80.5"])
+    assert (column.codes().tolist(), 'the unit of "72 kg"' in notes[0]) == ([0, 1, 2], True)
+
+
+def test_values_past_a_detection_limit_go_in_the_outer_bins():
+    cells = ["0.5", "<0.5", "1.5", "2.5", "> 9", "9+", "3.5", "4.5", "≤0,2"]
+    column, _ = one_column(cells, columns={"x": {"cuts": [0.5, 3]}})
+    assert column.codes().tolist() == [1, 0, 1, 1, 2, 2, 2, 2, 0]
+    assert one_column(cells)[0].codes().tolist() == [0, 0, 1, 1, 2, 2, 1, 2, 0]
+
+
+def test_dates_as_sas_and_stata_write_them_are_no_numbers_with_a_unit():
+    assert numbers_in(["31JAN2024", "01feb2024", "02FEB2024:10:00:00"]) == [
+        seconds(2024, 1, 31),
+        seconds(2024, 2, 1),
+        seconds(2024, 2, 2) + 36_000,
+    ]
 
 
 def test_identifiers_and_free_text_are_set_aside_with_a_note_and_kept():

@@ -43,6 +43,13 @@ def as_json(document):
 SAVED = {
     "clean": CLEAN,
     **{f"separated by {mark!r}": CLEAN.replace(",", mark) for mark in ("\t", ";", "|", " , ", ", ")},
+    "tabs as padding": CLEAN.replace(",", ",\t").replace("\n", "\t\n"),
+    "each line one cell": "".join(f'"{line}"\n' for line in LINES),
+    "savetxt": "# " + CLEAN.replace(",,", ",nan,").replace(",", " "),
+    "single quotes": CLEAN.replace("café", "'café'").replace(",,", ",'?',"),
+    "comments without a space": f"#made by me, on Monday, at ten, or so\n#second line\n{CLEAN}",
+    "source": CLEAN + "Source: the lab,,,\n",
+    "total and mean": CLEAN + "Total,,1240.625,\nAverage,,310.2,\n",
     "aligned": CLEAN.replace(",,", ",NA,").replace(",", "   ").replace("\n9", "\n 9"),
     "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -90,6 +97,7 @@ SAVED = {
     "JSON, only wrapped": as_json({"rows": RECORDS}),
     "JSON lists": as_json([NAMES, *ROWS]),
     "JSON, split": as_json({"columns": NAMES, "index": [0, 1, 2, 3], "data": ROWS}),
+    "JSON rows by number": as_json(dict(enumerate(RECORDS))),
     "JSON columns": as_json(COLUMNS),
     "JSON columns by row": as_json({name: dict(enumerate(cells)) for name, cells in COLUMNS.items()}),
 }
@@ -125,6 +133,32 @@ def test_an_unclear_file_names_the_option_that_settles_it(content, complaint, op
         with pytest.raises(InvalidInput, match=complaint):
             contents(content)
     assert list(contents(content, **options).values()) == list(EXPECTED.values())
+
+
+@pytest.mark.parametrize("row", [1, 7, 13])
+def test_a_second_header_among_states_is_not_taken_for_data(row):
+    lines = ["Q1,Q2", *["yes,no", "no,yes"] * 6]
+    content = "\n".join([*lines[:row], "Do you smoke?,Do you drink?", *lines[row:]])
+    with pytest.raises(InvalidInput, match=f'"skip_rows" to {row} '):
+        contents(content)
+    assert contents(content, skip_rows=[row]) == {"Q1": ["yes", "no"] * 6, "Q2": ["no", "yes"] * 6}
+    assert contents(content, skip_rows=[])["Q1"][row - 1] == "Do you smoke?"
+
+
+def test_years_and_tick_boxes_may_name_columns():
+    rows = [f"{'ab'[at % 2]},{100 * at},{110 * at},{120 * at}" for at in range(30)]
+    assert list(contents("\n".join(["land,2019,2020,2021", *rows]))) == ["land", "2019", "2020", "2021"]
+    assert contents("Tea,Milk\nTea,\n,Milk\n") == {"Tea": ["Tea", None], "Milk": [None, "Milk"]}
+
+
+def test_repeated_names_are_numbered_once_the_header_is_stated():
+    assert contents("Why,A,Why\nx,y,z\n", header=1) == {"Why": ["x"], "A": ["y"], "Why (2)": ["z"]}
+    assert len(contents("A,A,A (2)\nx,y,z\n", header=1)) == 3
+
+
+def test_one_column_may_hold_spaces_and_has_no_separator():
+    dataset, notes = read_dataset(b"city\nNew York\nSan Diego\nNew York\n")
+    assert (decoded(dataset), notes) == ({"city": ["New York", "San Diego", "New York"]}, [])
 
 
 def test_quoted_cells_may_hold_separators_and_line_breaks():
@@ -231,6 +265,8 @@ def test_exported_cells_are_as_written_unless_a_spreadsheet_would_run_them():
         (b"A,n\nx,0\n", {"count_column": "n"}, "Every count is 0"),
         (b"yes,no\nno,no\nyes,yes\n", {}, "look like a row of data"),
         (b"p1,yes,3\np2,no,3\np3,yes,4\n", {}, "look like a row of data"),
+        (b"red,n,y,?\nred,y,n,y\nblue,n,y,y\nred,n,y,n\n", {}, "look like a row of data"),
+        (b"A,B,,,,\nx,y,,,,\nx,y,,p,q,r\nx,y,,,,\n", {}, "a row of data"),
         (b"A,B\nx,y\nA,B\nx,z\n", {}, "rows that repeat it"),
         (b"A,B\nx,y\n", {"skip_rows": [2]}, "from 1 to 1"),
     ],

@@ -44,11 +44,11 @@ def read_dataset(
         raise unreadable("The table has a header but no rows." if source.columns else "The table is empty.")
     columns, notes = tidying.without_empty_parts(list(scanned(source.columns)))
     check_size(len(columns[0].cells), len(columns), limits.TABLE_CELLS)
-    tidying.check_names(columns, source.header_guessed)
+    columns, naming_notes = tidying.with_distinct_names(columns, source.header_guessed)
     options |= {"count_column": count_column, "intervention_column": intervention_column}
     options = {name: value for name, value in options.items() if value is not None}
     dataset, own_notes = _dataset(columns, source.separator, skip_rows, options)
-    return dataset, [*source.notes, *notes, *own_notes]
+    return dataset, [*source.notes, *notes, *naming_notes, *own_notes]
 
 
 def derived(dataset: Dataset, skip_rows: Sequence[int] = (), **options: Any) -> tuple[Dataset, list[str]]:

@@ -1,20 +1,30 @@
 """A column of measurements or dates, put in bins."""
 
+import re
+
 import numpy as np
 
+from engine.compiled import FloatArray, IntArray
 from engine.cuts import Cuts, choose_cuts
 from engine.dataset import MISSING, Column
 from engine.errors import InvalidInput, listed, quoted
 from engine.formats.tables.reading import Reading
 from engine.formats.text import ambiguous
 
+MOST_STRAYS = 10  # different texts among measurements that are taken for slips, and not for a mixed column
+SLIPS = 0.05  # the share of observations that may be
+
+# Not <1,000, whose mark may part thousands.
+_BOUND = re.compile(r"([<>]=?|[≤≥]|) ?(?!-?[1-9][0-9]{0,2}[.,][0-9]{3}\b)(-?[0-9]{1,15}(?:[.,][0-9]+)?)(\+?)")
 _RULES = {"quantile": "of about equal counts", "width": "of equal width"}
 
 
 def binned(reading: Reading) -> Column:
     reading.insist_on_numbers()
-    cells, options, numbers, subject = reading.cells, reading.options, reading.numbers, reading.subject
+    cells, options, subject = reading.cells, reading.options, reading.subject
     kind = "dates" if reading.dates else "numbers"
+    bounds, sides = _bounds(reading)
+    numbers = np.where(sides == 0, reading.numbers, bounds)
     if options.cuts is None:
         cuts = choose_cuts(numbers, reading.weights, options.bins, options.binning, reading.dates)
     else:
@@ -26,16 +36,40 @@ def binned(reading: Reading) -> Column:
         raise InvalidInput(f'{subject} has {count} bins, so "states" must name that many.')
 
     codes = np.where(np.isnan(numbers), MISSING, cuts.bins(numbers)).astype(np.int16)
-    strays = reading.strays | (reading.numeric & np.isnan(numbers))
+    codes[(sides != 0) & (codes != np.where(sides < 0, 0, count - 1))] = MISSING  # it spans several bins
+    if (with_unit := reading.numeric & (cells.unit != 0)).any():
+        example = cells.texts[int(with_unit.argmax())]
+        reading.notes.append(f"{subject}: all its numbers were taken to have the unit of {quoted(example)}.")
+    if bounded := cells.texts_of((sides != 0) & (codes != MISSING)):
+        reading.notes.append(f"{subject}: {listed(bounded)} went in the outer bins.")
+    strays = (reading.strays | reading.numeric) & (codes == MISSING)
     for index in np.flatnonzero(strays)[: len(states)].tolist():
         if cells.texts[index] in states:  # a cell may name its bin, as those of a sample do
             codes[index], strays[index] = states.index(cells.texts[index]), False
     if strays.any():
-        raise ambiguous(
-            f"{reading.table.where(cells, strays)}, among {kind}. Correct it, "
-            'list it as "missing", leave its row out by "skip_rows", or set the column\'s "type".'
+        complaint = f"{reading.table.where(cells, strays)}, among {kind}."
+        remedy = (
+            'Correct it, list it as "missing", leave its row out by "skip_rows", or set the column\'s "type".'
         )
+        if (strays & reading.numeric).any() or reading.weights[
+            strays
+        ].sum() > SLIPS * reading.table.observations:
+            raise ambiguous(f"{complaint} {remedy}")
+        reading.notes.append(f"{complaint} Such cells were taken as missing. {remedy}")
+    reading.numbers = np.where(codes == MISSING, reading.numbers, numbers)  # for other cuts to bin as well
     rule = "as given" if options.cuts is not None else _RULES[options.binning]
     reading.notes.append(f"{subject} was put in {count} bin(s) {rule}: {listed(states)}.")
     binning = (options.bins, options.binning) if options.cuts is None and not options.states else None
     return reading.column(states=states, state_of_value=codes, cuts=cuts, binning=binning)
+
+
+def _bounds(reading: Reading) -> tuple[FloatArray, IntArray]:
+    """For cells such as <0.1 and 90+: the nearest number that they allow, and -1 or 1 for the open side."""
+    bounds, sides = np.full(len(reading.strays), np.nan), np.zeros(len(reading.strays), np.int64)
+    if reading.strays.sum() <= MOST_STRAYS and not reading.dates:
+        for index in np.flatnonzero(reading.strays).tolist():
+            if (match := _BOUND.fullmatch(reading.cells.texts[index])) and bool(match[1]) != bool(match[3]):
+                bound = float(match[2].replace(",", "."))
+                sides[index] = -1 if match[1] in ("<", "<=", "≤") else 1
+                bounds[index] = bound - 1e-9 * max(abs(bound), 1e-9) if match[1] == "<" else bound
+    return bounds, sides

@@ -4,16 +4,14 @@ import re
 
 from engine.dataset import MISSING, Column
 from engine.errors import listed
-from engine.formats.tables.bins import binned
+from engine.formats.tables.bins import MOST_STRAYS, binned
 from engine.formats.tables.options import ColumnOptions
 from engine.formats.tables.reading import MOST_WHOLE_NUMBERS, Reading
 from engine.formats.tables.scanning import Cells
 from engine.formats.tables.states import with_states
 from engine.formats.tables.table import Table
 
-MOST_STRAYS = 10  # different texts among measurements that are taken for slips, and not for a mixed column
-
-_ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1|__index_level_0__")  # as R and pandas leave them
+_ROW_NAMES = re.compile(r"|Unnamed: 0(?:\.[0-9]+)?|\.\.\.1|__index_level_0__")  # as R and pandas leave them
 _IDENTIFIER = re.compile(r"(?i:(?:.*[\W_])?(?:id|uuid))|.*[a-z0-9](?:Id|ID)")
 _CODE = re.compile(r"(?i:(?:.*[\W_])?(?:code|zip|zipcode|postcode|phone|ssn|no\.?|nr\.?))")
 

@@ -11,6 +11,7 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {
     name[:length]: str(month) for month, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)
 }
+_AS_IN_SAS = r"^([0-9]{1,2})([a-z]{3})([0-9]{4}|[0-9]{2})(?:[: ]|$)"  # 31jan2024:10:00:00
 _DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<first>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?"
@@ -22,7 +23,8 @@ _DATE = (
 
 def date_readings(texts: pl.Series) -> FloatMatrix:
     """Seconds since 1970 with the day first, and with the month first; NaN where that is no date."""
-    parts = texts.str.to_lowercase().str.extract_groups(_DATE).struct.unnest()
+    texts = texts.str.to_lowercase().str.replace(_AS_IN_SAS, "$1-$2-$3 ").str.strip_chars_end()
+    parts = texts.str.extract_groups(_DATE).struct.unnest()
 
     def number(part: str) -> FloatArray:
         return parts[part].replace(_MONTHS).cast(pl.Float64, strict=False).to_numpy()

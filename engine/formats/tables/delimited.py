@@ -13,7 +13,7 @@ import polars as pl
 from engine import limits
 from engine.errors import TooLarge, quoted
 from engine.formats.tables.header import HEAD_ROWS, find_header
-from engine.formats.tables.separators import NAMED_SEPARATORS, likeliest_separator
+from engine.formats.tables.separators import NAMED_SEPARATORS, SEPARATORS, likeliest_separator
 from engine.formats.tables.source import (
     SAMPLE_ROWS,
     Source,
@@ -40,6 +40,7 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
     if declared := _DECLARED_SEPARATOR.match(content):
         content, separator = b"\n" + content[declared.end() :], separator or declared[1].decode()
     content = content.removesuffix(b"\x1a")
+    stated = bool(separator)
     separator = NAMED_SEPARATORS.get(separator, separator) if separator else likeliest_separator(content)
     lines = _count(content, "\n") + (not content.endswith(b"\n"))
     check_size(lines - HEAD_ROWS, 1, limits.TABLE_CELLS)
@@ -50,7 +51,16 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
     if len(content) > 2 * limits.LINE_BYTES and len(head) > 2:
         head.pop()  # it may be cut short
     rows = [record for _, record in head]
+    if not stated and (inner := _separator_within_cells(rows)):
+        lines_within = "\n".join(
+            separator.join(record) for _, record in _records(content, separator, strict=True)
+        )
+        source = read(lines_within.encode(), inner, header)
+        note = 'Each line was one quoted cell, and was split. "separator" overrides that.'
+        return source._replace(notes=[note, *source.notes])
     names, start, notes = find_header(rows, header)
+    if separator == " " and names[0] == "#" and all(len(row) < len(names) for row in rows[start:]):
+        del names[0]  # NumPy writes the header as a comment
     names = _with_unnamed(names, rows[start:])
     if start == len(head):
         raise unreadable("The table has a header but no rows.")
@@ -63,9 +73,17 @@ def read(content: bytes, separator: str | None, header: int | None) -> Source:
     if columns is None:
         frame = _frame(_repaired(content, separator, names, first_line), separator, len(names), 1)
         columns = list(map(source_column, names, frame))
-    if separator not in ",\t":
+    if separator not in ",\t" and len(names) > 1:
         notes.append(f'Cells are separated by {quoted(separator)}. "separator" overrides that.')
     return Source(columns, notes, separator, header is None)
+
+
+def _separator_within_cells(rows: Sequence[Sequence[str]]) -> str | None:
+    """A spreadsheet that expects another separator puts each line in one cell, and then saves it in quotes."""
+    if any(len(row) > 1 for row in rows) or not (lines := [row[0] for row in rows if row]):
+        return None
+    everywhere = (own for own in SEPARATORS if all(own in line for line in lines))
+    return next((own for own in everywhere if f"{own} " not in lines[0]), None)
 
 
 def _with_unnamed(names: list[str], rows: Sequence[Sequence[str]]) -> list[str]:

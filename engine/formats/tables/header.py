@@ -1,5 +1,6 @@
 """Which of a file's first rows names the columns."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -11,6 +12,8 @@ from engine.formats.text import ambiguous, unreadable
 HEAD_ROWS = 100
 
 Row = Sequence[str]
+
+_COMMENT = re.compile(r"\s*#(?:[# ]|\S+ )")  # not a name or a value such as #id, #12 or #N/A
 
 
 def find_header(head: Sequence[Row], stated: int | None) -> tuple[list[str], int, list[str]]:
@@ -38,14 +41,16 @@ def find_header(head: Sequence[Row], stated: int | None) -> tuple[list[str], int
 
 def _first_after_titles(head: Sequence[Row], filled: list[list[int]]) -> int:
     """A title fills half the table's width at most, is a comment, or has an empty row between it and a wider one."""
-    comments = [bool(cells) and row[cells[0]].lstrip().startswith("# ") for row, cells in zip(head, filled)]
+    comments = [bool(cells) and bool(_COMMENT.match(row[cells[0]])) for row, cells in zip(head, filled)]
     widths = [len(cells) for cells in filled]
     widest = max((width for width, comment in zip(widths, comments) if not comment), default=0)
     left = min(cells[0] for cells in filled if cells)
     for index, (cells, width) in enumerate(zip(filled, widths)):
         if cells and cells == list(range(left + 1, left + widest)):  # beside a column of row names
             return index
-        if 2 * width <= widest or (comments[index] and width != widest):
+        if 2 * width <= widest or (
+            comments[index] and (width != widest or any(comments[index + 1 : index + 2]))
+        ):
             continue
         later = widths[index : index + 12]
         gap = later.index(0) if 0 in later else len(later)

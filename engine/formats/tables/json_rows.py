@@ -69,6 +69,8 @@ def _of_columns(document: dict[str, Any]) -> Source:
     columns = list(document.values())
     if _all(dict, columns):  # pandas's default: by column, then by row
         rows = dict.fromkeys(row for column in columns for row in column)
+        if all(map(str.isdigit, document)) and not all(map(str.isdigit, rows)):  # its "index": by row first
+            return _source(columns, None)
         check_size(len(rows), len(columns), limits.SHEET_CELLS)
         columns = [list(map(column.get, rows)) for column in columns]
     elif not any(isinstance(column, list) for column in columns):

@@ -22,7 +22,7 @@ _PLACEHOLDER = (
 _CURRENCY = r"[$€£¥₹]"
 _DRESSED = (
     rf"^(?P<lead>[(+-]?)(?P<before>{_CURRENCY}?) ?(?P<digits>[+-]?[0-9.,](?:[0-9.,' ]*[0-9])?)"
-    rf" ?(?P<after>{_CURRENCY}|[%‰]|[°\p{{L}}][\p{{L}}/^0-9²³]{{0,11}})?(?P<trail>[)-]?)$"
+    rf" ?(?P<after>{_CURRENCY}|[%‰]|[°\p{{L}}](?:[0-9]?[\p{{L}}/^]){{0,11}}[0-9]?)?(?P<trail>[)-]?)$"
 )
 
 
@@ -79,6 +79,7 @@ def cleaned(values: pl.Series) -> pl.Series:
             values.gather(odd)
             .str.normalize("NFC")
             .str.replace(r'^\s+"([^"]*)"\s*$', "$1")
+            .str.replace(r"^\s*'([^']*)'\s*$", "$1")  # as Weka quotes
             .str.replace_many(
                 {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\0": "", "\r\n": "\n"}
             )

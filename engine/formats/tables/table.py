@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from engine.compiled import BoolArray, FloatArray, IntArray
 from engine.errors import quoted
 from engine.formats.tables.options import DATE_ORDERS, DECIMALS, ColumnOptions
 from engine.formats.tables.scanning import Cells
 from engine.formats.text import ambiguous
+
+# Among bare numbers, these multiply (5k) or are mistyped digits (1O).
+_SELDOM_UNITS = pl.Series(["k", "K", "M", "B", "bn", "O", "o", "l", "I"]).hash().to_numpy()
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ def numeric_values(column: Cells, present: BoolArray) -> tuple[BoolArray, bool]:
     units, times = np.unique(column.unit[chosen & (column.unit != 0)], return_counts=True)
     if len(units) > 1:
         chosen &= (column.unit == 0) | (column.unit == units[times.argmax()])
+    if (odd := chosen & np.isin(column.unit, _SELDOM_UNITS)).any() and 2 * odd.sum() < chosen.sum():
+        chosen &= ~odd
     return chosen, dates
 
 

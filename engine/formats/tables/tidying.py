@@ -1,7 +1,9 @@
 """Rows and columns that are no part of the data: empty ones, footnotes and totals."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,8 +16,12 @@ from engine.formats.tables.reading import MOST_WHOLE_NUMBERS
 from engine.formats.tables.scanning import Cells
 from engine.formats.text import ambiguous, unreadable
 
+FEW_ROWS = 10  # in fewer, a value that occurs once is nothing odd
+
 _FRACTION_OR_DATE = re.compile(r"-?[0-9]*[.,][0-9]+|[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b.*")
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+_MEAN = r"(?i:(?:mean|average|avg|mittelwert|moyenne):?)"
+_SUMMARY = re.compile(rf"(?i:(?:grand )?totals?:?|sum|summe|gesamt|totaal|totale)|{_MEAN}")
+_REMARK = re.compile(r"(?i:sources?|notes?|quelle) ?:|[*©#] ?\w")
 
 
 def without_empty_parts(columns: list[Cells]) -> tuple[list[Cells], list[str]]:
@@ -27,6 +33,8 @@ def without_empty_parts(columns: list[Cells]) -> tuple[list[Cells], list[str]]:
     later_filled = np.zeros(len(columns[0].cells), np.bool_)
     for column in columns[1:]:
         later_filled |= ~column.blank[column.cells]
+        if later_filled.all():
+            return columns, []
     kept = later_filled | ~columns[0].blank[columns[0].cells]
     notes = [] if kept.all() else ["Empty rows were left out."]
     if later_filled.any():  # lone texts under the table, after an empty row
@@ -41,30 +49,46 @@ def without_empty_parts(columns: list[Cells]) -> tuple[list[Cells], list[str]]:
     return (columns if kept.all() else [column.keeping(kept) for column in columns]), notes
 
 
-def check_names(columns: list[Cells], header_guessed: bool) -> None:
+def with_distinct_names(columns: list[Cells], header_guessed: bool) -> tuple[list[Cells], list[str]]:
     names = [column.name for column in columns if column.name]
     if max(map(len, names), default=0) > limits.NAME_CHARACTERS:
         raise TooLarge(f"A column's name is longer than the limit of {limits.NAME_CHARACTERS:,} characters.")
-    if header_guessed and len(names) > 1 and _look_like_data([column for column in columns if column.name]):
+    if header_guessed and _look_like_data([own for own in columns if own.name and not own.blank.all()]):
         raise ambiguous(
             f'The names {listed(names)} look like a row of data. Set "header" to 0 if the table has none, or else '
             "to its row's number. Remove any rows that repeat it."
         )
-    if twice := repeated(names):
-        raise unreadable(
-            f'The header names {listed(twice)} twice. Give each column its own name, or set "header" to the '
-            "right row's number; 0 is for none."
+    if not (twice := repeated(names)):
+        return columns, []
+    if header_guessed:
+        raise ambiguous(
+            f'The header names {listed(twice)} twice. Set "header" to its row\'s number to have the repeats '
+            "numbered, or to 0 if the table has none."
         )
+    taken, uses, renamed = set(names), Counter[str](), []
+    for column in columns:
+        name = column.name
+        uses[name] += 1
+        while name and uses[column.name] > 1 and name in taken:
+            name = f"{column.name} ({uses[column.name]})" if name == column.name else f"{name}'"
+        taken.add(name)
+        renamed.append(column._replace(name=name))
+    return renamed, [f"The header names {listed(twice)} more than once, so the repeats were numbered."]
 
 
 def _look_like_data(columns: list[Cells]) -> bool:
-    if len(columns) > 2 and all(column.name == str(at) for at, column in enumerate(columns)):
-        return False  # as pandas names them
+    numbered = [column for column in columns if re.fullmatch("[0-9]{1,4}", column.name)]
+    numbers = [int(column.name) for column in numbered]
+    in_a_run = len(numbers) > 2 and all(low + 1 == high for low, high in pairwise(numbers))
+    if in_a_run and (len(numbers) > 4 or numbers[0] > 1800 or not all(map(_is_among_its_cells, numbered))):
+        return False  # years, the items of a questionnaire, or as pandas names them
+    # A form's export repeats a tick box's name wherever it was ticked.
+    columns = [own for own in columns if not (own.blank.any() and own.texts_of(~own.blank) == [own.name])]
     measured = [bool(_FRACTION_OR_DATE.fullmatch(column.name)) for column in columns]
     alike = [own or _is_among_its_cells(column) for own, column in zip(measured, columns)]
     # In a column where nothing occurs twice, neither would the first cell.
     unlike = sum(not own and len(column.texts) < len(column.cells) for own, column in zip(alike, columns))
-    return sum(alike) > max(1, unlike) and (any(measured) or not unlike)
+    return sum(alike) > max(1, unlike if any(measured) else 2 * unlike)
 
 
 def _is_among_its_cells(column: Cells) -> bool:
@@ -75,18 +99,19 @@ def _is_among_its_cells(column: Cells) -> bool:
 
 
 def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple[BoolArray | None, list[str]]:
-    """None for all. Unless the user names the rows to skip, that is a last row of totals."""
+    """None for all. Unless the user names the rows to skip, those are totals and the like at the end."""
     kept = np.ones(len(columns[0].cells), np.bool_)
-    if skip_rows is None and (column := _under_units(columns)):
-        raise ambiguous(
-            f"Row 1 has {quoted(column.texts[int(column.cells[0])])} in column {quoted(column.name)}, above numbers, "
-            'and may hold units or captions. Set "skip_rows" to 1 to leave it out, or leave that empty to keep it.'
-        )
-    if skip_rows is None and _ends_in_total(columns):
-        kept[-1] = False
-        return kept, [
-            'The last row is the total of the others, and was left out. "skip_rows" overrides that.'
-        ]
+    if skip_rows is None:
+        end = len(kept)
+        while end > max(1, len(kept) - FOOTNOTES) and _is_appended(columns, end - 1):
+            end -= 1
+        _check_no_captions(columns, end)
+        if end < len(kept):
+            kept[end:] = False
+            return kept, [
+                f"The last {len(kept) - end} row(s) hold a remark, or totals or means of the others, and were "
+                'left out. "skip_rows" overrides that.'
+            ]
     if not skip_rows:
         return None, []
     if not all(0 < abs(row) <= len(kept) for row in skip_rows):
@@ -97,6 +122,20 @@ def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple
     if not kept.any():
         raise InvalidInput('"skip_rows" leaves no rows.')
     return kept, [f"{len(kept) - kept.sum():,} row(s) were skipped."]
+
+
+def _check_no_captions(columns: list[Cells], end: int) -> None:
+    if column := _under_units(columns):
+        raise ambiguous(
+            f"Row 1 has {quoted(column.texts[int(column.cells[0])])} in column {quoted(column.name)}, above numbers, "
+            'and may hold units or captions. Set "skip_rows" to 1 to leave it out, or leave that empty to keep it.'
+        )
+    if end >= FEW_ROWS and (row := _unique_row(columns, end)) is not None:
+        cells = [own.texts[int(own.cells[row])] for own in columns]
+        raise ambiguous(
+            f"Row {row + 1} has {listed(cells)}, like no other, and may hold names or captions. Set "
+            f'"skip_rows" to {row + 1} to leave it out, or leave that empty to keep it; or set "header".'
+        )
 
 
 def _under_units(columns: list[Cells]) -> Cells | None:
@@ -113,19 +152,38 @@ def _under_units(columns: list[Cells]) -> Cells | None:
     return found
 
 
-def _ends_in_total(columns: list[Cells]) -> bool:
-    """Whether the last row alone is labelled as a total, and holds a column's sum or nothing else."""
-    filled = [column for column in columns if column.name and not column.blank[column.cells[-1]]]
-    label = next(
-        (column for column in filled[:3] if _TOTAL.fullmatch(column.texts[int(column.cells[-1])])), None
-    )
-    if label is None or (label.cells == label.cells[-1]).sum() > 1:
+def _unique_row(columns: list[Cells], end: int) -> int | None:
+    """One of words that occur nowhere else, in at least two columns whose other values all recur."""
+    rows, evidence = np.arange(end), np.zeros(end, np.int16)
+    for column in columns:
+        words = np.isnan(column.readings).all(axis=1) & ~column.marked
+        once = np.bincount(column.cells[:end], minlength=len(words)) == 1
+        fits = ((once & words) | column.blank)[column.cells[rows]]
+        rows, evidence = rows[fits], evidence[fits]
+        if not len(rows):
+            return None
+        if once.sum() == 1:
+            evidence += (once & words)[column.cells[rows]]
+    return int(rows[evidence.argmax()]) if evidence.max() > 1 else None
+
+
+def _is_appended(columns: list[Cells], row: int) -> bool:
+    """Whether the row alone is labelled as a total or a mean, and holds a column's; or is a lone remark."""
+    filled = [column for column in columns if column.name and not column.blank[column.cells[row]]]
+    label = next((own for own in filled[:3] if _SUMMARY.fullmatch(own.texts[int(own.cells[row])])), None)
+    if len(filled) == 1 < len(columns) and filled[0] is columns[0]:
+        label = label or (columns[0] if _REMARK.match(columns[0].texts[int(columns[0].cells[row])]) else None)
+    if label is None or (label.cells == label.cells[row]).sum() > 1:
         return False
+    if len(filled) == 1:
+        return len(columns) > 1
+    labelled = label.texts.str.contains(f"^(?:{_SUMMARY.pattern})$").to_numpy()
+    above, is_mean = ~labelled[label.cells[:row]], re.fullmatch(_MEAN, label.texts[int(label.cells[row])])
     with np.errstate(all="ignore"):
-        sums = [
-            np.isclose(
-                np.nansum(column.readings[column.cells[:-1]], axis=0), column.readings[column.cells[-1]], 1e-3
-            ).any()
-            for column in filled
-        ]
-    return any(sums) or len(filled) == 1 < len(columns)
+        for column in filled:
+            numbers, own = column.readings[column.cells[:row][above]], column.readings[column.cells[row]]
+            total = np.nansum(numbers, axis=0)
+            mean = total / np.isfinite(numbers).sum(axis=0)
+            if np.isclose(mean if is_mean else total, own, 0.02 if is_mean else 1e-3).any():
+                return True
+    return False
