@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import tracemalloc
 import zipfile
 from datetime import date
@@ -18,7 +19,7 @@ from engine.formats.stored import pack_dataset, pack_network, unpack_dataset, un
 from engine.formats.tables import csv_export, derived, read_dataset
 from tests.support import EXAMPLES
 from tests.support.network_files import CONFOUNDED
-from tests.support.tables import parquet, workbook
+from tests.support.tables import contents, parquet, workbook
 
 TROUBLE = [
     *(bytes([byte]) for byte in b'"\\{}()[];,|<>&%#/*\n\r\t \0\xff-.0e'),
@@ -122,6 +123,11 @@ def _far_cell_first():
     return rezipped(TABLES["xlsx"], lambda sheet: sheet.replace(b"<sheetData>", far))
 
 
+def _far_row():
+    far = b'<row r="999999">' + b"<c><v>1</v></c>" * 40 + b"</row></sheetData>"
+    return rezipped(TABLES["xlsx"], lambda sheet: sheet.replace(b"</sheetData>", far))
+
+
 def _large_pages():
     """Bytes are never decoded, so nothing but the pages' headers can tell their size."""
     file = io.BytesIO()
@@ -139,6 +145,7 @@ BOMBS = {
     "gzipped network": (read_network, lambda: gzip.compress(b" " * 2**24) * 200),
     "far cell": (read_dataset, _far_cell),
     "far cell first": (read_dataset, _far_cell_first),
+    "far row": (read_dataset, _far_row),
     "Parquet pages": (read_dataset, _large_pages),
     "shared text": (read_dataset, _shared_text),
     "Parquet rows": (read_dataset, lambda: parquet(pl.select(a=pl.repeat(True, limits.ROWS + 1)))),
@@ -178,6 +185,11 @@ def test_a_workbook_that_understates_a_part_is_refused_before_it_is_unpacked(par
             forged.file_size, forged.CRC = member.file_size, member.CRC
     with pytest.raises(BayesdError, match=f"{part} is larger than the archive says"):
         read_dataset(file.getvalue())
+
+
+def test_a_workbook_need_not_say_where_its_cells_are():
+    content = rezipped(workbook(s=[["A", "B"], ["x", 1]]), lambda sheet: re.sub(rb' r="\w+"', b"", sheet))
+    assert contents(content) == {"A": ["x"], "B": ["1"]}
 
 
 def test_empty_lines_under_a_wide_header_take_no_cells():

@@ -21,6 +21,9 @@ OLD_MAGIC = b"\xd0\xcf\x11\xe0"
 PIECE_BYTES = 2**22
 
 _FILLED_CELL = re.compile(rb"<(?:\w++:)?c\s[^<>]*?\br\s*+=\s*+[\"']([A-Za-z]{1,3})([0-9]{1,9})[^<>]*+(?<!/)>")
+_UNPLACED_CELL = re.compile(rb"<(?:\w++:)?c(?=[\s>])(?![^<>]*?\br\s*+=)[^<>]*+(?<!/)>")
+_CELL = re.compile(rb"<(?:\w++:)?c[\s/>]")
+_FILLED_ROW = re.compile(rb"<(?:\w++:)?row\s[^<>]*?\br\s*+=\s*+[\"']([0-9]{1,9})[^<>]*+(?<!/)>")
 _SHARED_TEXT = re.compile(rb"t=\"s\"[^<>]*+><(?:\w++:)?v>([0-9]{1,9})")
 
 
@@ -72,7 +75,11 @@ def _check_sizes(archive: zipfile.ZipFile, packed_bytes: int) -> None:
             if cells := _FILLED_CELL.findall(piece):
                 rows, filled = max(rows, *map(int, {row for _, row in cells})), filled + len(cells)
                 columns = max(columns, *map(_column_number, {letters.upper() for letters, _ in cells}))
-                check_size(rows, columns, limits.SHEET_CELLS)
+            if _UNPLACED_CELL.search(piece):  # it follows the one before it in its row
+                widths = [len(_CELL.findall(row)) for row in piece.split(b"row>")]
+                rows = max(rows + len(widths) - 1, *map(int, _FILLED_ROW.findall(piece)), 0)
+                columns, filled = max(columns, *widths), filled + sum(widths)
+            check_size(rows, columns, limits.SHEET_CELLS)
             if lengths:
                 unpacked += sum(lengths.get(index, 0) for index in _SHARED_TEXT.findall(piece))
                 check_unpacked(unpacked, packed_bytes)
