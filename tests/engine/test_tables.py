@@ -118,6 +118,7 @@ def test_a_table_reads_the_same_however_it_was_saved(how):
             'Row 1 has "kg" in column "weight".*"skip_rows"',
             {"skip_rows": [1]},
         ),
+        (CLEAN.replace("\n", "\n,,kg,\n", 1) + "Total,,1240.625,", '"skip_rows"', {"skip_rows": [1]}),
         (f"Lab,North,B\n{CLEAN}", '"header" to 1 or 2', {"header": 2}),
         (f"Lab,North,Day,Monday\n\n{CLEAN}", '"header" to 1 or 3', {"header": 3}),
         (CLEAN.replace("\n", "\ncm,-,-,-\n", 1), 'Row 1 has "cm" in column "size"', {"skip_rows": [1]}),
@@ -217,6 +218,7 @@ def test_cells_merged_down_a_column_share_their_value():
 
 def test_a_state_called_total_is_no_total():
     assert contents("A,B\nPartial,1\nNone,2\nTotal,2\n")["A"] == ["Partial", "None", "Total"]
+    assert contents("A,B,C\nGood,1,4\nPoor,3,5\nAverage,2,1\n")["A"] == ["Good", "Poor", "Average"]
     assert read_dataset(b"A,n\nx,5\ny,7\nTotal,12\n", "n", skip_rows=[])[0].observations == 24
 
 

@@ -99,29 +99,31 @@ def _is_among_its_cells(column: Cells) -> bool:
 
 
 def rows_to_keep(columns: list[Cells], skip_rows: Sequence[int] | None) -> tuple[BoolArray | None, list[str]]:
-    """None for all. Unless the user names the rows to skip, those are totals and the like at the end."""
-    kept = np.ones(len(columns[0].cells), np.bool_)
-    if skip_rows is None:
-        end = len(kept)
-        while end > max(1, len(kept) - FOOTNOTES) and _is_appended(columns, end - 1):
-            end -= 1
-        _check_no_captions(columns, end)
-        if end < len(kept):
-            kept[end:] = False
-            return kept, [
-                f"The last {len(kept) - end} row(s) hold a remark, or totals or means of the others, and were "
-                'left out. "skip_rows" overrides that.'
-            ]
-    if not skip_rows:
+    """None for all. Totals and the like at the end are left out too, unless `skip_rows` is empty."""
+    if skip_rows is not None and not skip_rows:
         return None, []
-    if not all(0 < abs(row) <= len(kept) for row in skip_rows):
+    kept = np.ones(end := len(columns[0].cells), np.bool_)
+    while end > max(1, len(kept) - FOOTNOTES) and _is_appended(columns, end - 1):
+        end -= 1
+    notes = []
+    if skip_rows is None:
+        _check_no_captions(columns, end)
+    elif all(0 < abs(row) <= len(kept) for row in skip_rows):
+        kept[[row - (row > 0) for row in skip_rows]] = False
+        notes.append(f"{len(kept) - kept.sum():,} row(s) were skipped.")
+    else:
         raise InvalidInput(
             f'"skip_rows" counts the data\'s rows from 1 to {len(kept):,}, or from -1 at the end.'
         )
-    kept[[row - (row > 0) for row in skip_rows]] = False
+    if kept[end:].any():
+        kept[end:] = False
+        notes.append(
+            f"The last {len(kept) - end} row(s) hold a remark, or totals or means of the others, and were "
+            'left out. An empty "skip_rows" overrides that.'
+        )
     if not kept.any():
         raise InvalidInput('"skip_rows" leaves no rows.')
-    return kept, [f"{len(kept) - kept.sum():,} row(s) were skipped."]
+    return None if kept.all() else kept, notes
 
 
 def _check_no_captions(columns: list[Cells], end: int) -> None:
@@ -168,22 +170,19 @@ def _unique_row(columns: list[Cells], end: int) -> int | None:
 
 
 def _is_appended(columns: list[Cells], row: int) -> bool:
-    """Whether the row alone is labelled as a total or a mean, and holds a column's; or is a lone remark."""
+    """Whether the row alone is labelled as a remark or a summary, and holds nothing else, a sum, or only means."""
     filled = [column for column in columns if column.name and not column.blank[column.cells[row]]]
-    label = next((own for own in filled[:3] if _SUMMARY.fullmatch(own.texts[int(own.cells[row])])), None)
-    if len(filled) == 1 < len(columns) and filled[0] is columns[0]:
-        label = label or (columns[0] if _REMARK.match(columns[0].texts[int(columns[0].cells[row])]) else None)
-    if label is None or (label.cells == label.cells[row]).sum() > 1:
+    texts = {column.name: column.texts[int(column.cells[row])] for column in filled[:3]}
+    label = next((column for column in filled[:3] if _SUMMARY.fullmatch(texts[column.name])), None)
+    if len(filled) == 1 and _REMARK.match(texts.get(columns[0].name, "")):
+        label = columns[0]
+    if label is None or (label.cells == label.cells[row]).sum() > 1 or len(columns) == 1:
         return False
-    if len(filled) == 1:
-        return len(columns) > 1
-    labelled = label.texts.str.contains(f"^(?:{_SUMMARY.pattern})$").to_numpy()
-    above, is_mean = ~labelled[label.cells[:row]], re.fullmatch(_MEAN, label.texts[int(label.cells[row])])
+    above = ~label.texts.str.contains(f"^(?:{_SUMMARY.pattern})$").to_numpy()[label.cells[:row]]
+    is_mean, agree = bool(re.fullmatch(_MEAN, texts[label.name])), []
     with np.errstate(all="ignore"):
-        for column in filled:
+        for column in (own for own in filled if own is not label):
             numbers, own = column.readings[column.cells[:row][above]], column.readings[column.cells[row]]
-            total = np.nansum(numbers, axis=0)
-            mean = total / np.isfinite(numbers).sum(axis=0)
-            if np.isclose(mean if is_mean else total, own, 0.02 if is_mean else 1e-3).any():
-                return True
-    return False
+            expected = np.nansum(numbers, axis=0) / (np.isfinite(numbers).sum(axis=0) if is_mean else 1)
+            agree.append(np.isclose(expected, own, 0.02 if is_mean else 1e-3).any())
+    return all(agree) or (any(agree) and not is_mean)
