@@ -15,10 +15,9 @@ import orjson
 
 from engine.compiled import FloatMatrix
 from engine.errors import quoted
+from engine.formats.spreadsheet import FORMULA, NUMBER_OR_SIGN
 
 FINE, IMPOSSIBLE, FIRST_UNKNOWN = 0, 1, 2  # FIRST_UNKNOWN + v: the value of variable v is none of its states
-
-_MIGHT_RUN = re.compile(r"^(?=\s*[=@]|[+-](?![\d.,]*$)|[\t\r])")
 
 
 class PredictedRows(NamedTuple):
@@ -86,5 +85,7 @@ class PredictedRows(NamedTuple):
 def _cell(text: str) -> bytes:
     """Quoted where need be, and so that no spreadsheet takes it for a formula."""
     line = io.StringIO()
-    csv.writer(line).writerow([_MIGHT_RUN.sub("'", text)])
+    csv.writer(line).writerow(
+        ["'" * bool(re.match(FORMULA, text) and not re.match(NUMBER_OR_SIGN, text)) + text]
+    )
     return line.getvalue()[:-2].encode()

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from engine.dataset import Column
-from engine.formats.tables.scanning import FORMULA
-
-_NUMBER_OR_SIGN = r"^[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?$"
+from engine.formats.spreadsheet import FORMULA, NUMBER_OR_SIGN
 
 
 def write(columns: Sequence[Column]) -> bytes:
@@ -22,5 +20,5 @@ def write(columns: Sequence[Column]) -> bytes:
 
 def _inert(values: Sequence[str]) -> pl.Series:
     texts = pl.Series(list(values), dtype=pl.String)
-    is_formula = texts.str.contains(f"^{FORMULA}") & ~texts.str.contains(_NUMBER_OR_SIGN)
+    is_formula = texts.str.contains(FORMULA) & ~texts.str.contains(NUMBER_OR_SIGN)
     return ("'" + texts).zip_with(is_formula, texts).replace("", None)

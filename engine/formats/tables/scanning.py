@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from engine.compiled import BoolArray, FloatMatrix
 from engine.dataset import Indices
+from engine.formats.spreadsheet import FORMULA
 from engine.formats.tables.dates import date_readings
 from engine.formats.tables.source import SourceColumn
 
-FORMULA = r"\s*[=@+-]"  # how a cell starts that a spreadsheet would run
 VALUES_AT_ONCE = 500_000
 
 _MISSING = r"^(?:|\?|NA|\.|(?i:n/a|nan|null|<na>)|NaT|\\N|#(?:N/A|DIV/0!|VALUE!|NULL!|NUM!|REF!|NAME\?))$"
@@ -83,7 +83,7 @@ def cleaned(values: pl.Series) -> pl.Series:
             .str.replace_many(
                 {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\0": "", "\r\n": "\n"}
             )
-            .str.replace(f"^'({FORMULA})", "$1")
+            .str.replace(f"^'({FORMULA[1:]})", "$1")
         )
         texts = texts.scatter(odd, mended.str.strip_chars())
     return texts

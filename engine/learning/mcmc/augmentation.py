@@ -25,6 +25,7 @@ from engine.monte_carlo.streams import Stream
 from engine.observations import Observations
 
 KEPT_CELLS = 2500  # for each DAG kept, on average
+CHEAP_CELLS = 15_000
 
 _versions = itertools.count(1)
 
@@ -51,6 +52,9 @@ class Augmented(Fixed):
         self._completion = Completion(observations, 1, Stream.of(runner.seed, 1000 + number))
         self._completion.filled.codes[:] = start.codes
         self._random, self._allowance = np.random.default_rng([runner.seed, 1000 + number]), 0
+        # The emptier a column, the longer its gaps remember their past; in a small table they are cheap to draw again.
+        emptiest = ((observations.codes < 0) @ observations.counts).max() / observations.total
+        self._redraws = max(1, min(int(10 * emptiest), CHEAP_CELLS // start.codes.size))
         super().__init__(runner.on(Scorer(self._completion.filled, runner.scorer.model)))
 
     def renew(self, chain: Chain) -> None:
@@ -59,12 +63,10 @@ class Augmented(Fixed):
             return
         rows = zip(dag.parents.tolist(), dag.counts.tolist())
         layout = Layout.of(scorer.observations.domain, list(enumerate(own[:count] for own, count in rows)))
-        concentrations = plain_counts(scorer.observations, layout, control) + score_prior(
-            layout, scorer.model
-        )
-        self._completion.redraw(
-            layout, drawn_tables(concentrations, layout.row_widths(), self._random), control
-        )
+        prior, widths = score_prior(layout, scorer.model), layout.row_widths()
+        for _ in range(self._redraws):
+            concentrations = plain_counts(scorer.observations, layout, control) + prior
+            self._completion.redraw(layout, drawn_tables(concentrations, widths, self._random), control)
         scorer.reread()
         self.runner.problem.version[0] = next(_versions) << 16
         extender = self.runner.room().extender

@@ -26,7 +26,10 @@ FIRST_SIZES, LATER_SIZES, DEEP_SIZES = (
     (8, 9, 10, 8, 11, 8, 12, 8, 10, 9, 13),
     (14, 15, 16),
 )  # by round
-LEARNING = 0.2
+LEARNING, LEARNERS = (
+    0.2,
+    100,
+)  # among very many variables each further family takes long to score, so fewer are tried
 LATE = "Time ran out while the search could still improve."
 LEAST_STEPS = 24
 
@@ -68,7 +71,9 @@ class Climber:
             lists = self.chain.lists
             runner.start_lists_afresh(self.chain, np.flatnonzero(lists.lengths == lists.keys.shape[1]))
         for noise in (*np.geomspace(heat, COLDEST, STAGES), TIE_BREAKER):
-            moves = Moves(blocks_around(self._centres, size), noise, LEARNING, 0.0)
+            moves = Moves(
+                blocks_around(self._centres, size), noise, min(LEARNING, LEARNERS / runner.variables), 0.0
+            )
             runner.run(self.chain, moves, self._steps)
         self.take_in(self.best)
         self.rounds += 1

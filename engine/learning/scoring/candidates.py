@@ -64,7 +64,7 @@ class Families(NamedTuple):
         cls, by_child: list[tuple[IntArray, FloatArray]], margin: float = math.inf, dropped_share: float = 0.0
     ) -> "Families":
         """From each variable's parent sets and their log weights, in any order."""
-        orders = [np.argsort(-log_weights, kind="stable") for _, log_weights in by_child]
+        orders = [np.argsort(-log_weights) for _, log_weights in by_child]
         candidates = Candidates.of(
             np.cumsum([0, *map(len, orders)]),
             np.concatenate([parents[order] for (parents, _), order in zip(by_child, orders)]),
