@@ -136,15 +136,22 @@ def load_all_kernels(on_compile: Callable[[int, int], None]) -> None:
     """Compile or load every kernel. Processes that call this at the same time share the compiling."""
     for module in pkgutil.walk_packages([str(Path(__file__).parent)], "engine."):
         importlib.import_module(module.name)
+    # A package's kernels share helpers, which every process that takes one of them must compile.
+    packages: dict[str, list[Callable[[], Any]]] = {}
+    for name, load in _loaders.items():
+        packages.setdefault(name.split(".")[1], []).append(load)
+    loaded = 0
     for lock_mode in (fcntl.LOCK_EX | fcntl.LOCK_NB, fcntl.LOCK_EX):
-        for number, (name, load) in enumerate(_loaders.items(), 1):
-            with (cache_folder() / f"{name}.lock").open("a") as lock:
+        for package in sorted(packages, key=lambda package: -len(packages[package])):
+            with (cache_folder() / f"{package}.lock").open("a") as lock:
                 try:
                     fcntl.flock(lock, lock_mode)
                 except BlockingIOError:
                     continue
                 is_new = os.fstat(lock.fileno()).st_size == 0
-                if is_new:
-                    on_compile(number, len(_loaders))
-                load()
+                for load in packages.pop(package):
+                    loaded += 1
+                    if is_new:
+                        on_compile(loaded, len(_loaders))
+                    load()
                 lock.write("compiled" if is_new else "")
