@@ -19,6 +19,7 @@ from benchmarks import (
     sampling,
     service,
 )
+from benchmarks import deployment
 from engine.compiled import load_all_kernels
 
 SUITES = {
@@ -31,6 +32,7 @@ SUITES = {
     **calibration.SUITES,
     **files.SUITES,
     **service.SUITES,
+    **deployment.SUITES,
 }
 PACKAGES = ("numba", "numpy", "pyagrum", "bayesian-cpp", "sumu", "pybnesian", "andrey-core", "polars")
 

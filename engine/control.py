@@ -32,6 +32,7 @@ class Control:
 
     time_limit: float = math.inf
     threads: int = 1
+    memory_limit: float = math.inf  # in bytes; methods that can choose stay within it
     interrupted: bool = False
     progress: Progress | None = None
     started: float = field(default_factory=time.monotonic)

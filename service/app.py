@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from flask import Flask, Response, current_app, redirect, request
+from flask_cors import CORS
 from flask_smorest import Api
 from flask_swagger_ui import get_swaggerui_blueprint
 from werkzeug.exceptions import MethodNotAllowed, NotFound, RequestEntityTooLarge
@@ -10,11 +11,12 @@ from werkzeug.exceptions import MethodNotAllowed, NotFound, RequestEntityTooLarg
 from engine import limits
 from engine.errors import TooLarge, quoted, suggestion
 from service import problems
-from service.api import access, datasets, health, jobs, networks, users
+from service.api import access, datasets, health, jobs, networks, operations, request_log, tokens, users
 from service.api.plumbing import json_response
 from service.api.schemas import ProblemSchema
 from service.backend import Backend
 from service.problems import Problem
+from workers.store.errors import TooFast
 
 _PROBLEM = {"description": "The request failed.", "content": {problems.MIMETYPE: {"schema": ProblemSchema}}}
 _OPENAPI = {
@@ -38,12 +40,16 @@ def create_app(backend: Backend) -> Flask:
     app = Flask("bayesd", static_folder=None)
     app.config.update(OPENAPI_URL_PREFIX="/", MAX_CONTENT_LENGTH=limits.REQUEST_BYTES)
     app.extensions["bayesd"] = backend
+    app.before_request(request_log.begin)
     app.before_request(access.authenticate)
+    app.after_request(request_log.end)
+    if backend.origins:
+        CORS(app, origins=list(backend.origins), expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"], always_send=False, max_age=600)
     app.after_request(_protect)
 
     api = _ProblemApi(app, spec_kwargs={**_OPENAPI, "version": version("bayesd")})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    for resource in (datasets, networks, jobs, users, health):
+    for resource in (datasets, networks, jobs, users, tokens, operations, health):
         api.register_blueprint(resource.blueprint)
 
     # Swagger UI's own validator would send the document's address to a third party.
@@ -76,4 +82,6 @@ def _problem_response(error: Exception) -> Response:
         response.headers["WWW-Authenticate"] = "Bearer"
     if problem.status == 503:
         response.headers["Retry-After"] = "2"
+    if isinstance(error, TooFast):
+        response.headers["Retry-After"] = "1"
     return response

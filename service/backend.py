@@ -1,7 +1,7 @@
 """What the views need from outside, handed to the app once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from flask import current_app
 
@@ -15,6 +15,8 @@ class Backend:
     admin_token: str
     wake: Callable[[Lane], None]
     run_file_task: Callable[..., bytes]  # as FilePool.run
+    origins: Sequence[str] = ()  # of the web pages that may call the API
+    rates: dict[str, tuple[int, int]] = field(default_factory=dict)  # by user: a second, and the requests in it
 
 
 def backend() -> Backend:

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
 
+from flask import g
 from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from engine.errors import BayesdError, TooLarge
-from workers.store.errors import Conflict, Full, NotFound, Unavailable
+from workers.logs import about
+from workers.store.errors import Conflict, Forbidden, Full, NotFound, OverQuota, TooFast, Unavailable
 
 MIMETYPE = "application/problem+json"
 MOST_COMPLAINTS = 5
 
-_STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Unavailable: 503, Full: 503}
+_STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, TooLarge: 413, OverQuota: 429, TooFast: 429, Unavailable: 503, Full: 503}
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class Problem(Exception):
             )
         if isinstance(error, HTTPException) and error.code:
             return cls(error.code, error.name.lower().replace(" ", "_"), error.description or error.name)
-        logger.error("A request failed.", exc_info=error)
+        logger.error("A request met a fault.", exc_info=error, extra=about(request=g.get("request_id") if g else None))
         return cls(500, "internal_error", "The request met a fault in bayesd. The API's log has the details.")
 
     def document(self) -> dict[str, Any]:

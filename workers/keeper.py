@@ -8,7 +8,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import psutil
+
 from engine.control import Control
+from engine.errors import BayesdError
 from workers.store.errors import Unavailable
 from workers.store.queue import Claim, Lane, Queue
 
@@ -16,7 +19,7 @@ TICK_SECONDS = 0.1
 RENEWAL_SECONDS = 0.4
 QUICK_SECONDS = 1.0
 GRACE_SECONDS = 1.5  # for the work to notice, before its process is ended
-OVERTIME_SECONDS = 5.0  # past the time limit, for a method to write up what it has
+OVERTIME_SECONDS = 1.8  # past the time limit, for a method to write up what it has
 
 
 class Reason(enum.Enum):
@@ -24,6 +27,11 @@ class Reason(enum.Enum):
     TOO_LONG_FOR_LANE = enum.auto()
     SHUTTING_DOWN = enum.auto()
     OVERDUE = enum.auto()
+    OUT_OF_MEMORY = enum.auto()
+
+
+def _resident_bytes() -> int:
+    return int(psutil.Process().memory_info().rss)
 
 
 class Keeper(threading.Thread):
@@ -37,6 +45,7 @@ class Keeper(threading.Thread):
         self.computed = threading.Event()
         self.ended = threading.Event()
         self._share_cores(claim.jobs_on_machine)
+        self._memory_before = _resident_bytes()
 
     def run(self) -> None:
         renewed, deadline = 0.0, None
@@ -53,8 +62,10 @@ class Keeper(threading.Thread):
             self._reason = self._reason or self._own_reason()
             if self._reason and deadline is None:
                 self._control.interrupted = True
-                deadline = time.monotonic() + GRACE_SECONDS
-            if deadline and time.monotonic() > deadline:
+                # A job past its time or memory has had its chance, and only the process's end frees the memory.
+                is_urgent = self._reason in (Reason.OVERDUE, Reason.OUT_OF_MEMORY)
+                deadline = time.monotonic() + (0 if is_urgent else GRACE_SECONDS)
+            if deadline and time.monotonic() >= deadline:
                 with contextlib.suppress(Unavailable):
                     self.give_up()
                 os._exit(1)
@@ -67,6 +78,10 @@ class Keeper(threading.Thread):
             self._queue.hand_back(self._claim, self._claim.lane)
         elif self._reason is Reason.OVERDUE:
             self._queue.fail(self._claim, self._control.elapsed, self._control.out_of_time())
+        elif self._reason is Reason.OUT_OF_MEMORY:
+            limit = self._control.memory_limit / 2**20
+            detail = f'The job took more than its {limit:,.0f} MB of memory. Raise "memory_limit", or ask a smaller question.'
+            self._queue.fail(self._claim, self._control.elapsed, BayesdError(detail, "memory_limit"))
 
     def _share_cores(self, jobs: int) -> None:
         """Threads that must wait for a core slow a job down, so the jobs on a machine divide them."""
@@ -76,7 +91,9 @@ class Keeper(threading.Thread):
     def _own_reason(self) -> Reason | None:
         if self._shutting_down():
             return Reason.SHUTTING_DOWN
-        if self._control.elapsed > self._control.time_limit + OVERTIME_SECONDS:
+        if _resident_bytes() - self._memory_before > self._control.memory_limit:
+            return Reason.OUT_OF_MEMORY
+        if self._control.elapsed > self._claim.request["time_limit"] + OVERTIME_SECONDS:
             return Reason.OVERDUE
         if self._claim.lane is Lane.QUICK and self._control.elapsed > QUICK_SECONDS:
             return Reason.TOO_LONG_FOR_LANE

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import logging
 import mmap
 import os
 import secrets
@@ -15,13 +14,14 @@ from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 
 from engine.compiled import load_all_kernels
-from workers import runner
+from workers import logs, runner
 from workers.store import Store
 from workers.store.errors import Unavailable
 from workers.store.queue import Lane
-from workers.wake_ups import TASK, create_celery, wake
+from workers.wake_ups import TASK, create_celery, wake_up
 
 REAP_SECONDS = 0.5
+NICENESS = 10  # for long jobs, so that the API and small queries get a core at once
 
 
 class LaneWorker:
@@ -69,8 +69,7 @@ class LaneWorker:
         pool.maintain_pool()  # Celery alone leaves a dead process's slot idle for five seconds
         with contextlib.suppress(Unavailable):
             unannounced = self._store.queue.reap(self._lane, self._id, pool.info["processes"])
-            for _ in range(min(unannounced, self._slots)):
-                wake(self._celery, self._lane)
+            self._store.queue.announce(self._lane, [wake_up(self._lane) for _ in range(min(unannounced, self._slots))])
 
     def _begin_shutdown(self, **_: Any) -> None:
         self._shutdown_flag[0] = 1
@@ -80,11 +79,13 @@ class LaneWorker:
 
 
 def main(lane: str, slots: str) -> None:
-    logging.basicConfig(format=f"{lane} worker: %(levelname)s %(message)s")
+    logs.configure(f"{lane} worker")
     warnings.simplefilter("ignore", SecurityWarning)  # about pickles under root, and none are accepted
     load_all_kernels(
         lambda at, total: print(f"Compiling the engine (first start only): {at}/{total}", flush=True)
     )
+    if lane == Lane.LONG:
+        os.nice(NICENESS)
     gc.freeze()  # or each full collection in a child walks, and so copies, all that was imported
     LaneWorker(os.environ["BAYESD_REDIS_URL"], Lane(lane), int(slots)).start()
 

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import time
 from collections.abc import Callable
 
@@ -9,8 +10,9 @@ from engine.control import Control, Interrupted
 from engine.errors import BayesdError
 from workers.jobs import KINDS
 from workers.keeper import Keeper
+from workers.logs import about
 from workers.store import Store
-from workers.store.errors import Full, Unavailable
+from workers.store.errors import Full, OverQuota, Unavailable
 from workers.store.queue import Claim
 from workers.workspace import Workspace, as_json
 
@@ -20,48 +22,50 @@ logger = logging.getLogger(__name__)
 
 
 def run(store: Store, claim: Claim, shutting_down: Callable[[], bool]) -> None:
-    control = Control(claim.request["time_limit"])
+    control = Control(claim.request["time_limit"], memory_limit=claim.request.get("memory_limit", math.inf) * 2**20)
+    logger.debug("Job started.", extra=about(job=claim.id, kind=claim.kind, user=claim.owner, lane=claim.lane))
     keeper = Keeper(store.queue, claim, control, shutting_down)
     keeper.start()
     try:
-        conclude = _compute(store, claim, control, keeper)
+        outcome, conclude = _compute(store, claim, control, keeper)
         keeper.computed.set()
         while not _concluded(store, claim, control, conclude) and not shutting_down():
             time.sleep(RETRY_SECONDS)
     finally:
         keeper.ended.set()
+    logger.info("Job left its worker.", extra=about(job=claim.id, kind=claim.kind, user=claim.owner, outcome=outcome, seconds=round(control.elapsed, 4)))
 
 
-def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> Callable[[], None]:
-    """Do the work, and return the call that records how it went."""
+def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> tuple[str, Callable[[], None]]:
+    """Do the work. Returns how it went, and the call that records that."""
     workspace = Workspace(store.records, claim.owner, control)
     try:
         result = KINDS[claim.kind].run(claim.request, workspace)
         serialised = as_json(result | {"warnings": result.get("warnings", [])})
-        return functools.partial(
+        return "succeeded", functools.partial(
             store.queue.succeed, claim, control.elapsed, serialised, workspace.created, workspace.parts
         )
     except Interrupted:
-        return keeper.give_up
+        return "interrupted", keeper.give_up
     except Unavailable:
-        return functools.partial(store.queue.hand_back, claim, claim.lane)
+        return "handed_back", functools.partial(store.queue.hand_back, claim, claim.lane)
     except BayesdError as error:
         failure = error
     except MemoryError:
         failure = BayesdError("The worker ran out of memory. Ask a smaller question.", "out_of_memory")
     except Exception:
-        logger.exception("Job %s failed.", claim.id)
+        logger.exception("Job met a fault.", extra=about(job=claim.id))
         failure = BayesdError(
             "The job met a fault in bayesd. The worker's log has the details.", "internal_error"
         )
-    return functools.partial(store.queue.fail, claim, control.elapsed, failure)
+    return failure.code, functools.partial(store.queue.fail, claim, control.elapsed, failure)
 
 
 def _concluded(store: Store, claim: Claim, control: Control, conclude: Callable[[], None]) -> bool:
     try:
         try:
             conclude()
-        except Full as error:
+        except (Full, OverQuota) as error:
             store.queue.fail(claim, control.elapsed, error)
     except Unavailable:
         return False

@@ -1,9 +1,12 @@
 """Celery carries wake-ups and nothing else. A message names no job, so losing or repeating one does no harm."""
 
+import base64
 import logging
 import ssl
+import uuid
 from urllib.parse import parse_qs, urlsplit
 
+import orjson
 from celery import Celery
 
 from workers.store.queue import Lane
@@ -38,6 +41,21 @@ def wake(app: Celery, lane: Lane) -> None:
         app.send_task(TASK, queue=lane.wake_ups)
     except Exception as error:  # whatever the cause, the reaper sends another within a second
         logger.warning("A wake-up for the %s lane was not sent: %s", lane, error)
+
+
+def wake_up(lane: Lane) -> bytes:
+    """The message itself, in version 2 of Celery's protocol, for the reaper to put in the queue."""
+    identity, body = str(uuid.uuid4()), base64.b64encode(b"[[], {}, {}]").decode()
+    delivery = {"exchange": "", "routing_key": lane.wake_ups}
+    return orjson.dumps(
+        {
+            "body": body,
+            "content-type": "application/json",
+            "content-encoding": "utf-8",
+            "headers": {"task": TASK, "id": identity},
+            "properties": {"body_encoding": "base64", "delivery_tag": identity, "delivery_info": delivery},
+        }
+    )
 
 
 def _broker_url(redis_url: str) -> str:

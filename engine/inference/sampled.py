@@ -58,7 +58,7 @@ def _joint_strides(domain: Domain, query: Query) -> IntArray:
 
 def no_usable_draws(network: Network, query: Query, draws: int, control: Control) -> BayesdError:
     """The error to raise, unless the evidence turns out to be impossible, which is raised here."""
-    control.time_limit = max(control.time_limit, control.elapsed + 2)
+    control.time_limit = max(control.time_limit, control.elapsed + 1)
     log_evidence = checked_log_probability(network, query.evidence, control)
     start = f"None of {draws:,} draws agreed with the evidence."
     if log_evidence is None:

@@ -49,7 +49,7 @@ class Learnt(NamedTuple):
 def learn(observations: Observations, model: Model, wishes: Wishes, control: Control) -> Learnt:
     if observations.has_gaps:
         return _with_gaps(observations, model, wishes, control)
-    *hopeful, last = possible_methods(wishes.method, len(observations.domain), model, is_posterior=True)
+    *hopeful, last = possible_methods(wishes.method, len(observations.domain), model, is_posterior=True, memory_limit=control.memory_limit)
     scorer = Scorer(observations, model)
     for method in hopeful:
         with contextlib.suppress(OutOfTime), control.keeping_back(SHARE_FOR_MCMC):
@@ -86,7 +86,7 @@ def _with_gaps(observations: Observations, model: Model, wishes: Wishes, control
 
 def _exactly(method: str, scorer: Scorer, wishes: Wishes, control: Control) -> Settled[Posterior]:
     def up_to(cap: int) -> Posterior:
-        check_memory(scorer.variables, cap, is_posterior=True)
+        check_memory(scorer.variables, cap, is_posterior=True, memory_limit=control.memory_limit)
         solve = exact.posterior if method == "exact" else enumeration.posterior
         return solve(score_families(scorer, cap, control), wishes.top, wishes.seed, control)
 

@@ -11,17 +11,17 @@ from engine.learning.scoring.all_sets import MOST_VARIABLES
 METHODS = ("enumeration", "exact", "mcmc")
 
 
-def check_memory(variables: int, cap: int, is_posterior: bool) -> None:
+def check_memory(variables: int, cap: int, is_posterior: bool, memory_limit: float) -> None:
     needed = effort.memory(variables, cap if variables <= MOST_VARIABLES else 0, is_posterior)
-    if needed > limits.LEARNING_BYTES:
+    if needed > (limit := min(limits.LEARNING_BYTES, memory_limit)):
         raise TooLarge(
             f'Learning by "exact" with {variables:,} variables and up to {cap} parents needs about '
-            f"{magnitude(-(-needed // 2**30))} GB; the limit is {limits.LEARNING_BYTES / 2**30:g} GB.",
+            f"{magnitude(-(-needed // 2**20))} MB; the limit is {limit / 2**20:,.0f} MB.",
             'Use "mcmc", list fewer in "variables", or lower "max_parents".',
         )
 
 
-def possible_methods(requested: str, variables: int, model: Model, is_posterior: bool) -> Sequence[str]:
+def possible_methods(requested: str, variables: int, model: Model, is_posterior: bool, memory_limit: float) -> Sequence[str]:
     """In the order in which to try them."""
     is_enumeration = requested == "enumeration"
     if variables > (most := limits.ENUMERATION_VARIABLES if is_enumeration else limits.LEARNING_VARIABLES):
@@ -32,7 +32,7 @@ def possible_methods(requested: str, variables: int, model: Model, is_posterior:
     if requested not in ("auto", "exact"):
         return [requested]
     try:
-        check_memory(variables, min(model.first_cap, variables - 1), is_posterior)
+        check_memory(variables, min(model.first_cap, variables - 1), is_posterior, memory_limit)
     except TooLarge:
         if requested == "exact":
             raise

@@ -63,4 +63,4 @@ blueprint.add_view(
     {201: Dataset},
     body=DeriveRequest,
 )
-records.add_delete(blueprint, Collection.DATASETS)
+records.add_share_and_delete(blueprint, Collection.DATASETS)

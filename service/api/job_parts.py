@@ -17,7 +17,7 @@ from service.api.schemas import PageArguments, page_of
 from service.backend import backend
 from workers.jobs.fields import Choice, about
 from workers.jobs.predict import PredictedRow
-from workers.store.contents import CHUNK_BYTES
+from workers.store.connection import CHUNK_BYTES
 from workers.store.records import Collection, Part
 
 

@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import Any
 
-from flask import Response, request
+from flask import Response, g, request
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
 
@@ -12,13 +12,15 @@ from engine.errors import quoted, suggestion
 from service.api import job_parts, records
 from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response
-from service.api.schemas import PageArguments, page_of
+from service.api.schemas import ListArguments, page_of
 from service.backend import backend
 from service.problems import Problem
 from workers.jobs import KINDS
-from workers.jobs.fields import SEED_BITS, Reference, StrictSchema, about
+from workers.jobs.fields import DEFAULT_TIME_LIMIT, SEED_BITS, Reference, StrictSchema, about
 from workers.jobs.kind import JobKind, Request
 from workers.store import jobs
+from workers.store.errors import OverQuota
+from workers.store.quotas import Quotas
 from workers.store.records import Collection
 
 LONGEST_WAIT = 60
@@ -49,6 +51,7 @@ class JobSummary(Schema):
     request = fields.Dict(required=True, metadata=about("With defaults and the seed filled in."))
     progress = fields.Nested(Progress, required=True)
     error = fields.Nested(JobError, allow_none=True)
+    shared = fields.Boolean(required=True)
     attempts = fields.Integer(required=True)
     compute_seconds = fields.Float(allow_none=True)
     created_at = fields.DateTime(required=True)
@@ -59,6 +62,17 @@ class JobSummary(Schema):
 
 class Job(JobSummary):
     result = fields.Dict(allow_none=True, metadata=about("As the route that submitted the job describes."))
+
+
+def _within_quotas(job_request: Request, quotas: Quotas) -> Request:
+    """Defaults yield to the user's limits. Asking for more than those is refused."""
+    settled = {"memory_limit": quotas.job_megabytes} | job_request
+    if settled["time_limit"] == DEFAULT_TIME_LIMIT:
+        settled["time_limit"] = min(DEFAULT_TIME_LIMIT, quotas.job_seconds)
+    for field, most in (("time_limit", quotas.job_seconds), ("memory_limit", quotas.job_megabytes)):
+        if settled[field] > most:
+            raise OverQuota(f'Your "{field}" may be at most {most:,}. Lower it, or ask the administrator.')
+    return settled
 
 
 def _add_submit(kind: JobKind) -> None:
@@ -73,9 +87,9 @@ def _add_submit(kind: JobKind) -> None:
             for name, field in references.items()
             if name in job_request
         }
-        seeded = {"seed": secrets.randbits(SEED_BITS)} | job_request
+        seeded = {"seed": secrets.randbits(SEED_BITS)} | _within_quotas(job_request, caller().quotas)
         lane = kind.check(seeded, summaries)
-        job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency)
+        job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency, [job_request[name] for name in summaries], caller().quotas.kept_seconds)
         backend().wake(lane)
         return job_id
 
@@ -86,6 +100,7 @@ def _add_submit(kind: JobKind) -> None:
         job_id = (idempotency and store.jobs.repeated(owner, idempotency)) or enqueue(
             job_request, idempotency
         )
+        g.job_id = job_id
         _wait(job_id, arguments["wait"])
         job = store.jobs.get(owner, job_id)
         response = _job_response(job, 200 if job.ended else 202)
@@ -122,7 +137,7 @@ def cancel(_: dict[str, Any], id: str) -> Response:
 
 
 def list_jobs(arguments: dict[str, Any]) -> Response:
-    items, cursor = backend().store.jobs.page(caller().id, **arguments)
+    items, cursor = backend().store.jobs.page(records.whose(arguments), **arguments)
     return json_response({"items": items, "next": cursor})
 
 
@@ -150,13 +165,13 @@ blueprint = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Lear
 for _kind in KINDS.values():
     _add_submit(_kind)
 blueprint.add_view(
-    "GET", "", list_jobs, "List your jobs, newest first.", {200: page_of(JobSummary)}, query=PageArguments
+    "GET", "", list_jobs, "List your jobs, newest first.", {200: page_of(JobSummary)}, query=ListArguments
 )
 blueprint.add_view("GET", "/<id>", poll, "Poll a job.", {200: Job, 304: None}, query=WaitArguments)
 blueprint.add_view(
     "POST", "/<id>/cancel", cancel, "Stop a job. One that has ended stays as it is.", {200: Job}
 )
 job_parts.add_views(blueprint)
-records.add_delete(blueprint, Collection.JOBS)
+records.add_share_and_delete(blueprint, Collection.JOBS)
 # Straight to Flask, to stay out of the OpenAPI document.
 blueprint.record(lambda state: state.add_url_rule("/<name>", view_func=unknown_kind, methods=["POST"]))

@@ -93,4 +93,4 @@ records.add_list(blueprint, Collection.NETWORKS, NetworkSummary)
 blueprint.add_view(
     "GET", "/<id>", get, "Describe or export a network.", {200: Network}, query=NetworkArguments
 )
-records.add_delete(blueprint, Collection.NETWORKS)
+records.add_share_and_delete(blueprint, Collection.NETWORKS)

@@ -1,4 +1,4 @@
-"""The routes that datasets and networks have in common."""
+"""The routes that records have in common."""
 
 import tempfile
 import time
@@ -12,9 +12,9 @@ from marshmallow import Schema
 from engine import limits
 from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response
-from service.api.schemas import PageArguments, UploadArguments, page_of
+from service.api.schemas import ListArguments, Sharing, UploadArguments, page_of
 from service.backend import backend
-from workers.store.records import Collection
+from workers.store.records import EVERYONE, Collection, with_sharing
 
 COPY_BYTES = 2**18
 
@@ -29,7 +29,7 @@ _FILE_BODY = {
 
 
 def created(collection: Collection, description: bytes) -> Response:
-    response = json_response(description, 201)
+    response = json_response(with_sharing(description, None), 201)
     response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"
     return response
 
@@ -67,19 +67,29 @@ def add_upload(
     blueprint.add_view("POST", "", upload, summary, {201: record}, query=options, requestBody=_FILE_BODY)
 
 
+def whose(arguments: dict[str, Any]) -> str:
+    """The owner whose records to list. It takes its argument out."""
+    return EVERYONE if arguments.pop("shared") else caller().id
+
+
 def add_list(blueprint: Blueprint, collection: Collection, record: type[Schema]) -> None:
     def list_records(arguments: dict[str, Any]) -> Response:
-        page = backend().store.records.page(caller().id, collection, ["summary"], **arguments)
-        items = [orjson.Fragment(summary) for _, (summary,) in page.rows]
+        page = backend().store.records.page(whose(arguments), collection, ["summary", "shared"], **arguments)
+        items = [orjson.Fragment(with_sharing(*fields)) for _, fields in page.rows]
         return json_response({"items": items, "next": page.next})
 
     summary = f"List your {collection}, newest first."
-    blueprint.add_view("GET", "", list_records, summary, {200: page_of(record)}, query=PageArguments)
+    blueprint.add_view("GET", "", list_records, summary, {200: page_of(record)}, query=ListArguments)
 
 
-def add_delete(blueprint: Blueprint, collection: Collection) -> None:
+def add_share_and_delete(blueprint: Blueprint, collection: Collection) -> None:
+    def share(_: dict[str, Any], sharing: dict[str, Any], id: str) -> Response:
+        backend().store.records.share(caller().id, collection, id, sharing["shared"])
+        return json_response(sharing)
+
     def delete(_: dict[str, Any], id: str) -> Response:
         backend().store.records.delete(caller().id, collection, id)
         return Response(status=204)
 
+    blueprint.add_view("PATCH", "/<id>", share, f"Share a {collection.noun}, or stop.", {200: Sharing}, body=Sharing)
     blueprint.add_view("DELETE", "/<id>", delete, f"Delete a {collection.noun}.", {204: None})

@@ -25,6 +25,14 @@ class PageArguments(StrictSchema):
     )
 
 
+class ListArguments(PageArguments):
+    shared = fields.Boolean(load_default=False, metadata=about("List what anyone has shared, and not your own."))
+
+
+class Sharing(StrictSchema):
+    shared = fields.Boolean(required=True, metadata=about("Whether everyone on the installation may read and query it."))
+
+
 class UploadArguments(StrictSchema):
     name = fields.String(validate=Length(1, LONGEST_NAME))
     encoding = fields.String(
@@ -47,6 +55,7 @@ class Record(Schema):
         fields.String(), required=True, metadata=about("Every decision taken about the file.")
     )
     created_at = fields.DateTime(required=True)
+    shared = fields.Boolean(required=True)
 
 
 def page_of(item: type[Schema]) -> type[Schema]:

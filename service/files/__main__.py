@@ -1,7 +1,6 @@
 """A process that does file tasks until its input closes. A request is a line of JSON; a reply adds a body."""
 
 import faulthandler
-import logging
 import os
 import resource
 import signal
@@ -15,8 +14,10 @@ from engine import limits
 from engine.errors import TooLarge
 from service.files.tasks import TASKS
 from service.problems import Problem
+from workers import logs
 from workers.store import Store
 
+NICENESS = 5  # so that a large upload slows no small query
 RETIRE_AFTER_GROWTH = 3  # of its memory, which a process keeps once it has read a large file
 
 
@@ -38,7 +39,8 @@ def _peak_memory() -> int:
 
 
 def main() -> None:
-    logging.basicConfig(format="file process: %(levelname)s %(message)s")
+    logs.configure("file process")
+    os.nice(NICENESS)
     store = Store.at(os.environ["BAYESD_REDIS_URL"])
     signal.signal(signal.SIGALRM, _out_of_time)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer

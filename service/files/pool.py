@@ -6,6 +6,8 @@ import queue
 import socket
 import subprocess
 import sys
+import threading
+from collections import defaultdict
 from subprocess import PIPE
 from typing import IO, Any
 
@@ -13,7 +15,7 @@ import orjson
 
 from service.problems import Problem
 
-PROCESSES = 2
+PROCESSES, PROCESSES_PER_USER = 4, 2
 
 
 class _Process:
@@ -48,11 +50,16 @@ class _Process:
 class FilePool:
     def __init__(self) -> None:
         self._idle: queue.LifoQueue[_Process | None] = queue.LifoQueue()
+        self._turns: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(PROCESSES_PER_USER))
         for _ in range(PROCESSES - 1):
             self._idle.put(None)  # started when first needed
         self._idle.put(_Process())
 
     def run(self, task: str, owner: str, body: IO[bytes], **options: Any) -> bytes:
+        with self._turns[owner]:
+            return self._run(task, owner, body, options)
+
+    def _run(self, task: str, owner: str, body: IO[bytes], options: dict[str, Any]) -> bytes:
         size = body.seek(0, os.SEEK_END)
         body.seek(0)
         process, reusable = self._idle.get(), False

@@ -43,6 +43,7 @@ def serve(
             supervisor.start(local_redis.program(private, redis_socket, lock, redis_megabytes))
             redis_url = f"unix://{redis_socket}"
             _await_redis(supervisor, redis_url, patience=None)
+            data_folder.note_redis_url(folder, redis_url)
         else:
             _await_redis(supervisor, redis_url)
         token = admin_token or data_folder.admin_token(folder)
@@ -71,6 +72,18 @@ def worker(slots: Mapping[str, int], redis_url: str) -> None:
             supervisor.start(program)
         _say("Workers started: " + ", ".join(f"{count} {lane}" for lane, count in slots.items()))
         supervisor.keep_running()
+
+
+def storage(redis_url: str | None, folder: Path) -> Connection:
+    """The given Redis, or that of the `serve` which uses this folder."""
+    absent = LaunchError(f"No Redis answers. Start `bayesd serve` on {folder}, or give its --data-dir or a --redis-url.")
+    if not (url := redis_url or data_folder.noted_redis_url(folder)):
+        raise absent
+    try:
+        (connection := Connection.to(url)).inspect()
+    except Unavailable:
+        raise absent from None
+    return connection
 
 
 def check_workers(redis_url: str) -> None:

@@ -57,3 +57,13 @@ def _lock(file: Path, patience: float) -> int | None:
             if time.monotonic() >= deadline:
                 return None
             time.sleep(0.05)
+
+
+def note_redis_url(folder: Path, url: str) -> None:
+    """For the commands that work on the storage. It names a socket, and holds no password."""
+    (folder / "redis-url").write_text(url)
+
+
+def noted_redis_url(folder: Path) -> str | None:
+    file = folder / "redis-url"
+    return file.read_text() if file.exists() else None

@@ -10,14 +10,16 @@ from tests.support import EXAMPLES
 from tests.support.fake import fake_store
 from tests.support.processes import ADMIN_TOKEN, Api
 from workers import runner
+from workers.store.connection import Connection
 from workers.store.queue import Lane
 
 
 class Service:
-    def __init__(self):
+    def __init__(self, origins=()):
         self.store, self.redis = fake_store()
+        self.connection = Connection(self.redis)
         self.working = True
-        self.app = create_app(Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task))
+        self.app = create_app(Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task, origins))
 
     def _run_file_task(self, task, owner, body, **options):
         body.seek(0)

@@ -74,15 +74,6 @@ def test_impossible_evidence_fails_the_job(api):
     assert (job["status"], job["error"]["code"]) == ("failed", "impossible_evidence")
 
 
-def test_a_job_whose_dataset_was_deleted_fails_clearly(service, api, chain_id):
-    service.working = False
-    job_id = api.submit("learn", dataset=chain_id)
-    api.delete(f"/v1/datasets/{chain_id}")
-    service.working = True
-    service.work()
-    assert api.job(job_id)["error"]["code"] == "not_found"
-
-
 def test_gaps_need_a_choice_and_dropped_rows_are_reported(api):
     dataset = api.upload("datasets", b"A,B,id\nx,y,5\n?,y,7\nz,w,1\n")
     assert api.post("/v1/jobs/learn", json={"dataset": dataset}).json()["code"] == "missing_values"

@@ -109,5 +109,5 @@ def test_an_exact_posterior_that_cannot_fit_is_refused_with_its_size_and_auto_sa
     dataset = api.upload("datasets", csv_of(np.random.default_rng(0).integers(0, 2, (50, 30)).tolist()))
     response = api.post("/v1/jobs/learn", json={"dataset": dataset, "method": "exact"})
     assert response.status_code == 413
-    assert "needs about 49 GB" in response.json()["detail"]
+    assert "needs about 49,160 MB" in response.json()["detail"]
     assert api.result("learn", dataset=dataset, tolerance=0.05)["method"] == "mcmc"

@@ -148,10 +148,9 @@ def test_content_whose_chunks_expired_is_not_committed(store, monkeypatch):
         store.records.description("ann", Collection.DATASETS, draft.id)
 
 
-def test_expired_and_deleted_jobs_leave_nothing_behind(fake, monkeypatch):
+def test_expired_and_deleted_jobs_leave_nothing_behind(fake):
     store, redis = fake
-    monkeypatch.setattr(jobs, "LIFETIME", timedelta(milliseconds=1))
-    store.jobs.submit("ann", "query", {}, Lane.QUICK, jobs.Idempotency("key", "print"))
+    store.jobs.submit("ann", "query", {}, Lane.QUICK, jobs.Idempotency("key", "print"), kept_seconds=0.001)
     store.queue.succeed(claim(store), 1, b"{}")
     running, queued = submit(store), submit(store)
     claim(store)
@@ -159,4 +158,5 @@ def test_expired_and_deleted_jobs_leave_nothing_behind(fake, monkeypatch):
         store.records.delete("ann", Collection.JOBS, job_id)
     reap_elsewhere(store)
     kinds_of_key = {key.split(b":")[1] for key in redis.scan_iter()}
-    assert kinds_of_key == {b"format", b"queued", b"sequences", b"served", b"turns", b"workers"}
+    assert kinds_of_key == set(b"account format metrics queued sequences served turns workers".split())
+    assert set(redis.hvals("bayesd:account:ann")) == {b"0"}

@@ -13,7 +13,7 @@ class FakeRedis(fakeredis.FakeRedis):
         return super().register_script(script.partition("\n")[2])  # fakeredis cannot read a script's flags
 
     def info(self, *_):
-        return {"uptime_in_seconds": self.uptime}
+        return {"uptime_in_seconds": self.uptime, "used_memory": 1000, "maxmemory": 0}
 
 
 def fake_store():

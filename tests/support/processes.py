@@ -143,9 +143,9 @@ def serve(folder, *arguments, **options):
 
 
 @contextlib.contextmanager
-def outside_redis(folder, *options):
+def outside_redis(folder, *options, port=None):
     """The URL of a Redis with a password, such as a team would bring."""
-    port = free_port()
+    port = port or free_port()
     settings = f"--port {port} --bind 127.0.0.1 --requirepass s3cret --appendonly yes".split()
     with Launched([local_redis.server_binary(), *settings, *options], folder) as server:
         server.await_output("Ready to accept")

@@ -10,7 +10,7 @@ from engine.errors import listed, quoted, suggestion
 from workers.store.records import Collection
 
 DEFAULT_TIME_LIMIT = 600
-LONGEST_TIME_LIMIT = 7 * 24 * 3600
+LONGEST_TIME_LIMIT = 365 * 24 * 3600
 SEED_BITS = 53  # what every JSON reader holds exactly
 
 
@@ -68,6 +68,7 @@ class JobRequest(StrictSchema):
         validate=Range(0, LONGEST_TIME_LIMIT, min_inclusive=False),
         metadata=about("Seconds. Samplers then return what they have; exact methods fail."),
     )
+    memory_limit = whole_number("Megabytes. By default, the most that you are allowed.", 1, 10**9)
     threads = whole_number("By default, as many as help.", 1, 1024)
     seed = whole_number("Makes the job repeatable. One is drawn if none is given.", 0, 2**63 - 1)
 

@@ -51,3 +51,4 @@ class JobKind:
     result: type[JobResult]
     check: Callable[[Request, Summaries], Lane]  # in the API: refuse what it can, and pick the first lane
     run: Callable[[Request, Workspace], Result]
+    makes_records: bool = False

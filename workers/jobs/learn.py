@@ -93,5 +93,4 @@ def run(request: Request, workspace: Workspace) -> Result:
 
 
 KIND = JobKind(
-    "learn", "The posterior over structures, given data.", LearnRequest, LearnResult, modelling.check, run
-)
+    "learn", "The posterior over structures, given data.", LearnRequest, LearnResult, modelling.check, run, makes_records=True)

@@ -66,5 +66,4 @@ KIND = JobKind(
     ReorderRequest,
     ReorderResult,
     check,
-    run,
-)
+    run, makes_records=True)

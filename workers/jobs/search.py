@@ -31,5 +31,4 @@ def run(request: Request, workspace: Workspace) -> Result:
 
 
 KIND = JobKind(
-    "search", "The best structure, given data.", modelling.ModelRequest, SearchResult, modelling.check, run
-)
+    "search", "The best structure, given data.", modelling.ModelRequest, SearchResult, modelling.check, run, makes_records=True)

@@ -3,6 +3,7 @@
 from workers.store.connection import Connection
 from workers.store.endings import Endings
 from workers.store.jobs import Jobs
+from workers.store.operations import Operations
 from workers.store.queue import Queue
 from workers.store.records import Records
 from workers.store.users import Users
@@ -14,6 +15,7 @@ class Store:
         self.records = Records(connection)
         self.jobs = Jobs(connection, self.records)
         self.queue = Queue(connection)
+        self.operations = Operations(connection, self.users, self.queue)
         self.endings = Endings(connection)
 
     @classmethod

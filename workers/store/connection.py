@@ -8,11 +8,23 @@ from typing import Any
 import redis
 
 from workers.store.errors import Full, Unavailable, Unsuitable
+from workers.store.quotas import Quotas
 
 PREFIX = "bayesd:"
 FORMAT_VERSION = 1
+CHUNK_BYTES = 2**20
+BUCKET_SECONDS = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 600)  # of the histograms of waits and run times
 MOST_CONNECTIONS = 32
 TIMEOUT_SECONDS = 5
+
+
+def _constants() -> str:
+    quotas = ", ".join(f"{name} = {value}" for name, value in Quotas()._asdict().items())
+    buckets = ", ".join(map(str, BUCKET_SECONDS))
+    return (
+        f"local PREFIX, FORMAT, CHUNK_BYTES = '{PREFIX}', {FORMAT_VERSION}, {CHUNK_BYTES}\n"
+        f"local QUOTAS, BUCKETS = {{{quotas}}}, {{{buckets}}}"
+    )
 
 
 class Connection:
@@ -20,7 +32,7 @@ class Connection:
         self._client = client
         folder = resources.files(__package__) / "lua"
         sources = {file.name.removesuffix(".lua"): file.read_text("utf-8") for file in folder.iterdir()}
-        prelude = f"local PREFIX, FORMAT = '{PREFIX}', {FORMAT_VERSION}\n{sources.pop('prelude')}"
+        prelude = f"{_constants()}\n{sources.pop('prelude')}"
         self._scripts = {}
         for name, source in sources.items():
             flags, _, body = source.partition("\n")

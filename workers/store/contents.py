@@ -3,10 +3,9 @@
 import secrets
 from typing import NamedTuple
 
-from workers.store.connection import PREFIX, Connection
-from workers.store.errors import NotFound, Unavailable
+from workers.store.connection import CHUNK_BYTES, PREFIX, Connection
+from workers.store.errors import NotFound, OverQuota, Unavailable
 
-CHUNK_BYTES = 2**20
 STAGING_SECONDS = 600
 
 
@@ -28,8 +27,10 @@ def stage(connection: Connection, content: bytes) -> Staged:
     return Staged(key, len(starts) + 1, content[last:])
 
 
-def require_commit(committed: int) -> None:
-    if not committed:
+def require_commit(outcome: bytes) -> None:
+    if outcome == b"stored_bytes":
+        raise OverQuota("This would pass your limit on stored bytes. Delete datasets, networks or jobs.")
+    if outcome == b"lost":
         raise Unavailable("The storage lost part of the data before it was committed. Try again.")
 
 

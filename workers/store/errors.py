@@ -11,6 +11,18 @@ class Conflict(BayesdError):
     code = "conflict"
 
 
+class Forbidden(BayesdError):
+    code = "forbidden"
+
+
+class OverQuota(BayesdError):
+    code = "over_quota"
+
+
+class TooFast(OverQuota):
+    """A quota that waiting helps with."""
+
+
 class Unavailable(BayesdError):
     code = "storage_unavailable"
 

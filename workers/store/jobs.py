@@ -1,7 +1,8 @@
 """A job as its owner sees it: submitted, polled, listed and cancelled."""
 
 import hashlib
-from datetime import UTC, datetime, timedelta
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,14 +10,15 @@ import orjson
 from engine.errors import InvalidInput
 from workers.store import contents
 from workers.store.connection import PREFIX, Connection
+from workers.store.errors import NotFound, TooFast
+from workers.store.quotas import Quotas
 from workers.store.queue import Lane
 from workers.store.records import Collection, Records, timestamp
 
-LIFETIME = timedelta(days=7)  # of an ended job that made no dataset or network
 ENDINGS = ("succeeded", "failed", "cancelled")
 
 _TIMES = ("created_at", "started_at", "finished_at", "expires_at")
-_FIELDS = ("kind", "status", "request", "progress", "error", "attempts", "compute_seconds", *_TIMES)
+_FIELDS = ("kind", "status", "request", "progress", "error", "attempts", "compute_seconds", "shared", *_TIMES)
 
 
 class Idempotency(NamedTuple):
@@ -53,23 +55,31 @@ class Jobs:
         request: dict[str, Any],
         lane: Lane,
         idempotency: Idempotency | None = None,
+        references: Sequence[str] = (),
+        kept_seconds: float = Quotas._field_defaults["kept_seconds"],
     ) -> str:
-        job_id = self._connection.run(
+        outcome = self._connection.run(
             "submit",
             owner,
             Collection.JOBS.new_id(),
             kind,
             orjson.dumps(request),
             lane.value,
-            LIFETIME // timedelta(milliseconds=1),
+            round(1000 * kept_seconds),
+            " ".join(references),
             *(idempotency or ("", "")),
         )
-        if job_id is None:
+        if outcome == b"reused":
             raise InvalidInput(
                 "This Idempotency-Key was first sent with another request. Use a new key for a new job.",
                 "idempotency_key_reused",
             )
-        return str(job_id.decode())
+        if outcome == b"queued_jobs":
+            raise TooFast("You have as many jobs queued as your limit allows. Wait for some to start, or cancel them.")
+        if outcome == b"deleted":
+            raise NotFound("Something that the request refers to has just been deleted.")
+        contents.require_commit(outcome)
+        return str(outcome.decode())
 
     def repeated(self, owner: str, idempotency: Idempotency) -> str | None:
         """The job that this very request made before. It stands even if what it refers to has been deleted."""
@@ -95,12 +105,12 @@ class Jobs:
         return [_document(job_id, values) for job_id, values in page.rows], page.next
 
     def cancel(self, owner: str, job_id: str) -> None:
-        Collection.JOBS.key(job_id)
+        self._records.require_own(owner, Collection.JOBS, job_id)
         self._connection.run("cancel", owner, job_id)
 
 
 def _document(job_id: str, values: list[Any]) -> dict[str, Any]:
-    kind, status, request, progress, error, attempts, seconds, *times = values
+    kind, status, request, progress, error, attempts, seconds, shared, *times = values
     status = status.decode()
     no_progress = {"fraction": float(status == "succeeded"), "stage": status, "estimate": None}
     return {
@@ -110,6 +120,7 @@ def _document(job_id: str, values: list[Any]) -> dict[str, Any]:
         "request": orjson.Fragment(request),
         "progress": orjson.Fragment(progress) if progress else no_progress,
         "error": error and orjson.Fragment(error),
+        "shared": bool(shared),
         "attempts": int(attempts),
         "compute_seconds": seconds and float(seconds),
         **{

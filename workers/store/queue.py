@@ -104,6 +104,10 @@ class Queue:
         with self._connection.client() as client:
             return int(max(0, queued - client.llen(lane.wake_ups)))
 
+    def announce(self, lane: Lane, wake_ups: Sequence[bytes]) -> None:
+        if wake_ups:
+            self._connection.run("wake", lane.wake_ups, *wake_ups)
+
     def leave(self, lane: Lane, worker: str) -> None:
         with self._connection.client() as client:
             client.zrem(f"{PREFIX}workers:{lane}", worker)

@@ -1,4 +1,4 @@
-"""What users own: datasets, networks and jobs. Every read names the owner, so none can forget to."""
+"""What users own: datasets, networks and jobs. Every read names who is asking, so none can forget to."""
 
 import re
 import secrets
@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from engine.errors import quoted
+from engine.errors import in_words, quoted
 from workers.store import contents
 from workers.store.connection import PREFIX, Connection
-from workers.store.errors import NotFound
+from workers.store.errors import Conflict, Forbidden, NotFound
+
+
+EVERYONE = "shared"  # as an owner: lists what has been shared
 
 
 class Collection(StrEnum):
@@ -75,6 +78,11 @@ def timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def with_sharing(document: bytes, shared: bytes | None) -> bytes:
+    """A stored JSON object with one more field, unparsed."""
+    return document[:-1] + (b',"shared":true}' if shared else b',"shared":false}')
+
+
 class Records:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -83,14 +91,23 @@ class Records:
         contents.require_commit(self._connection.run("create", owner, *draft.staged(self._connection)))
 
     def fields(self, owner: str, collection: Collection, record_id: str, *names: str) -> list[Any]:
+        """Of a record that is the owner's, or is shared."""
         with self._connection.client() as client:
-            stored_owner, *values = client.hmget(collection.key(record_id), ["owner", *names])
-        if stored_owner != owner.encode():
+            stored_owner, shared, lent, *values = client.hmget(collection.key(record_id), ["owner", "shared", "lent", *names])
+        if stored_owner != owner.encode() and not shared and not lent:
             raise collection.not_found(record_id)
         return list(values)
 
+    def require_own(self, owner: str, collection: Collection, record_id: str) -> None:
+        if self.fields(owner, collection, record_id, "owner") != [owner.encode()]:
+            raise Forbidden(f"This {collection.noun} is shared with you to read. Only its owner can change it.")
+
+    def share(self, owner: str, collection: Collection, record_id: str, is_shared: bool) -> None:
+        self.require_own(owner, collection, record_id)
+        self._connection.run("share", owner, record_id, int(is_shared))
+
     def description(self, owner: str, collection: Collection, record_id: str) -> bytes:
-        return bytes(self.fields(owner, collection, record_id, "description")[0])
+        return with_sharing(*self.fields(owner, collection, record_id, "description", "shared"))
 
     def summary(self, owner: str, collection: Collection, record_id: str) -> dict[str, Any]:
         """Of a job, that is its outline, or nothing."""
@@ -128,6 +145,7 @@ class Records:
         return Page(rows, str(int(listed[limit - 1][1])) if len(listed) > limit else None)
 
     def delete(self, owner: str, collection: Collection, record_id: str) -> None:
-        collection.key(record_id)
-        if not self._connection.run("delete", owner, record_id):
-            raise collection.not_found(record_id)
+        self.require_own(owner, collection, record_id)
+        if needing := self._connection.run("delete", owner, record_id):
+            jobs = in_words(sorted(job_id.decode() for job_id in needing))
+            raise Conflict(f"This {collection.noun} is needed by {jobs}. Wait for that to end, or cancel it.", "in_use")

@@ -129,7 +129,8 @@ def plan_for(
 
 def affordable(plans: Sequence[Plan], control: Control) -> bool:
     cells = sum(plan.cells for plan in plans)
-    return all(plan.fits for plan in plans) and cells <= CELLS_PER_SECOND * max(control.time_limit, 0.1)
+    fits = all(plan.fits and plan.bytes <= control.memory_limit for plan in plans)
+    return fits and cells <= CELLS_PER_SECOND * max(control.time_limit, 0.1)
 
 
 def searched_plan(network: FlatNetwork, scope: tree.Scope, effort: float, last: Sequence[int] = ()) -> Plan:

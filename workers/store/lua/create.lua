@@ -1,7 +1,11 @@
 #!lua
 local owner, collection, id, summary, description, staging, chunks, last_chunk = unpack(ARGV)
 if not is_staged(staging, chunks) then
-  return 0
+  return 'lost'
+end
+if not has_room(owner, #summary + #description + staged_bytes(chunks, last_chunk)) then
+  redis.call('UNLINK', staging)
+  return 'stored_bytes'
 end
 create(owner, collection, id, summary, description, staging, chunks, last_chunk)
-return 1
+return 'done'

@@ -1,7 +1,9 @@
 #!lua
-local name, token_digest, user = unpack(ARGV)
-if redis.call('HSETNX', key('users'), name, user) == 0 then
+-- The account's fields follow the named arguments.
+local name, id, token_digest, token = unpack(ARGV, 1, 4)
+if redis.call('HSETNX', key('users'), name, id) == 0 then
   return 0
 end
-redis.call('HSET', key('tokens'), token_digest, name)
+redis.call('HSET', key('account', id), unpack(ARGV, 5))
+redis.call('HSET', key('tokens'), token_digest, token)
 return 1

@@ -1,4 +1,4 @@
--- Put ahead of every other script, after PREFIX and FORMAT. docs/architecture.md lists the keys.
+-- Put ahead of every other script, after the constants from connection.py. docs/architecture.md lists the keys.
 
 local function key(...)
   return PREFIX .. table.concat({...}, ':')
@@ -10,9 +10,46 @@ local function now()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
+local RECORD_BYTES = 1000  -- what Redis takes for a record besides its texts
+
+local function quota(owner, name)
+  return tonumber(redis.call('HGET', key('account', owner), name) or QUOTAS[name])
+end
+
+local function used(owner, what)
+  return tonumber(redis.call('HGET', key('account', owner), what) or 0)
+end
+
+local function has_room(owner, bytes)
+  return used(owner, 'bytes') + bytes <= quota(owner, 'stored_bytes')
+end
+
+local function charge(id, bytes)
+  bytes = string.format('%d', bytes)
+  redis.call('HINCRBY', key('record', id), 'bytes', bytes)
+  redis.call('HINCRBY', key('account', redis.call('HGET', key('record', id), 'owner')), 'bytes', bytes)
+end
+
+local function count(...)
+  redis.call('HINCRBY', key('metrics'), table.concat({...}, ':'), 1)
+end
+
+local function observe(histogram, label, milliseconds)
+  local bucket = 1
+  while BUCKETS[bucket] and milliseconds > 1000 * BUCKETS[bucket] do
+    bucket = bucket + 1
+  end
+  count(histogram, label, bucket)
+  redis.call('HINCRBY', key('metrics'), histogram .. ':' .. label .. ':sum', string.format('%d', milliseconds))
+end
+
 -- Content arrives as three arguments: a staging key with all chunks but the last, their total, and the last.
 local function is_staged(staging, chunks)
   return redis.call('HLEN', staging) == chunks - 1
+end
+
+local function staged_bytes(chunks, last_chunk)
+  return (chunks - 1) * CHUNK_BYTES + #last_chunk
 end
 
 local function attach(id, staging, chunks, last_chunk, part)
@@ -23,6 +60,7 @@ local function attach(id, staging, chunks, last_chunk, part)
   end
   redis.call('HSET', content, chunks - 1, last_chunk)
   redis.call('HSET', key('record', id), part and part .. '_chunks' or 'chunks', chunks)
+  charge(id, staged_bytes(chunks, last_chunk))
 end
 
 local function register(owner, collection, id)
@@ -31,17 +69,52 @@ local function register(owner, collection, id)
   redis.call('ZADD', key('list', collection, owner), sequence, id)
   redis.call('HSET', key('record', id),
     'format', FORMAT, 'owner', owner, 'collection', collection, 'sequence', sequence)
+  charge(id, RECORD_BYTES)
 end
 
 local function create(owner, collection, id, summary, description, staging, chunks, last_chunk)
   register(owner, collection, id)
   redis.call('HSET', key('record', id), 'summary', summary, 'description', description)
+  charge(id, #summary + #description)
   attach(id, staging, chunks, last_chunk)
 end
 
 local function update(id, ...)
   redis.call('HSET', key('record', id), ...)
   redis.call('HINCRBY', key('record', id), 'version', 1)
+end
+
+local function list_as_shared(id, collection)
+  redis.call('ZADD', key('list', collection, 'shared'), 'NX', redis.call('HINCRBY', key('sequences'), 'shared', 1), id)
+end
+
+-- A shared job lends the networks that it made. That is apart from their being shared themselves.
+local function share(id, is_shared)
+  local collection, made = unpack(redis.call('HMGET', key('record', id), 'collection', 'made'))
+  local function mark(record, field)
+    if not is_shared then
+      redis.call('HDEL', key('record', record), field)
+    elseif redis.call('EXISTS', key('record', record)) == 1 then
+      redis.call('HSET', key('record', record), field, 1)
+    end
+  end
+  mark(id, 'shared')
+  for network in (made or ''):gmatch('network_%S+') do
+    mark(network, 'lent')
+  end
+  if is_shared then
+    list_as_shared(id, collection)
+  else
+    redis.call('ZREM', key('list', collection, 'shared'), id)
+  end
+  redis.call('HINCRBY', key('record', id), 'version', 1)
+end
+
+-- While a job is unfinished, the records that it needs cannot be deleted. `command` is SADD or SREM.
+local function note_needs(command, id)
+  for record in (redis.call('HGET', key('record', id), 'needs') or ''):gmatch('%S+') do
+    redis.call(command, key('needed', record), id)
+  end
 end
 
 local function holds(id, fence)
@@ -54,20 +127,21 @@ local function jobs_on_machine(id)
   local function machine(job)
     return redis.call('HGET', key('record', job), 'holder'):match('@.*/')
   end
-  local own, count = machine(id), 0
+  local own, total = machine(id), 0
   for _, other in ipairs(redis.call('ZRANGE', key('leases'), 0, -1)) do
-    count = count + (machine(other) == own and 1 or 0)
+    total = total + (machine(other) == own and 1 or 0)
   end
-  return count
+  return total
 end
 
 -- The user who was served longest ago goes next. A job that has already run goes before that user's others.
 local function enqueue(id, lane, at_head)
   local owner, sequence = unpack(redis.call('HMGET', key('record', id), 'owner', 'sequence'))
-  update(id, 'status', 'queued', 'lane', lane)
+  update(id, 'status', 'queued', 'lane', lane, 'queued_at', now())
   redis.call('ZADD', key('queue', lane, owner), at_head and sequence - 2 ^ 40 or sequence, id)
   redis.call('ZADD', key('waiting', lane), 'NX', redis.call('HGET', key('served', lane), owner) or 0, owner)
   redis.call('HINCRBY', key('queued'), lane, 1)
+  redis.call('HINCRBY', key('account', owner), 'queued', 1)
 end
 
 -- Take a job out of its queue, or away from its worker.
@@ -75,17 +149,26 @@ local function withdraw(id)
   local owner, lane = unpack(redis.call('HMGET', key('record', id), 'owner', 'lane'))
   if redis.call('ZREM', key('queue', lane, owner), id) == 1 then
     redis.call('HINCRBY', key('queued'), lane, -1)
+    redis.call('HINCRBY', key('account', owner), 'queued', -1)
     if redis.call('EXISTS', key('queue', lane, owner)) == 0 then
       redis.call('ZREM', key('waiting', lane), owner)
     end
   end
-  redis.call('ZREM', key('leases'), id)
+  if redis.call('ZREM', key('leases'), id) == 1 then
+    redis.call('HINCRBY', key('account', owner), 'running', -1)
+  end
   redis.call('HDEL', key('record', id), 'holder', 'progress')
 end
 
 local function conclude(id, status, error)
   local time, lifetime = now(), tonumber(redis.call('HGET', key('record', id), 'lifetime'))
+  local kind, before, started_at = unpack(redis.call('HMGET', key('record', id), 'kind', 'status', 'started_at'))
+  count('ended', kind, status, error:match('"code":"([%w_]+)"') or '')
+  if before == 'running' then
+    observe('run', kind, time - started_at)
+  end
   withdraw(id)
+  note_needs('SREM', id)
   update(id, 'status', status, 'finished_at', time, 'error', error)
   if lifetime > 0 then
     update(id, 'expires_at', time + lifetime)
@@ -97,14 +180,17 @@ end
 local function erase(id)
   local owner, collection, idempotency =
     unpack(redis.call('HMGET', key('record', id), 'owner', 'collection', 'idempotency'))
+  share(id, false)
+  charge(id, 0 - redis.call('HGET', key('record', id), 'bytes'))
   if collection == 'jobs' then
     withdraw(id)
+    note_needs('SREM', id)
     redis.call('ZREM', key('expiring'), id)
     redis.call('HDEL', key('idempotency', owner), idempotency)
     redis.call('PUBLISH', key('ended'), id)
   end
   redis.call('ZREM', key('list', collection, owner), id)
-  redis.call('UNLINK', key('record', id), key('content', id))
+  redis.call('UNLINK', key('record', id), key('content', id), key('needed', id))
   for _, part in ipairs({'draws', 'models', 'rows', 'outline'}) do
     redis.call('UNLINK', key('content', id, part))
   end

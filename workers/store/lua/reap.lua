@@ -12,6 +12,7 @@ for index = 1, #leases, 2 do
   local holder, attempts, its_lane = unpack(redis.call('HMGET', key('record', id), 'holder', 'attempts', 'lane'))
   local died = holder:sub(1, #worker) == worker and not alive[holder]
   if died or (may_expire == '1' and tonumber(leases[index + 1]) < time) then
+    count('lost', its_lane)
     if tonumber(attempts) >= tonumber(most_attempts) then
       conclude(id, 'failed', error)
     else

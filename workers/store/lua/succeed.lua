@@ -1,32 +1,40 @@
 #!lua
 -- After the result come so many parts, four arguments each, and then the records that the job made, seven each.
--- Returns 0 if a staging key is gone.
 local id, fence, seconds, staging, chunks, last_chunk, parts = unpack(ARGV, 1, 7)
 local first_record = 8 + 4 * parts
 if not holds(id, fence) then
-  return 1
+  return 'done'
 end
-local is_whole = is_staged(staging, chunks)
+local owner, is_whole, bytes = redis.call('HGET', key('record', id), 'owner'), true, 0
+local function inspect(at)
+  is_whole, bytes = is_whole and is_staged(ARGV[at], ARGV[at + 1]), bytes + staged_bytes(ARGV[at + 1], ARGV[at + 2])
+end
+inspect(4)
 for first = 8, first_record - 1, 4 do
-  is_whole = is_whole and is_staged(ARGV[first + 1], ARGV[first + 2])
+  inspect(first + 1)
 end
 for first = first_record, #ARGV, 7 do
-  is_whole = is_whole and is_staged(ARGV[first + 4], ARGV[first + 5])
+  inspect(first + 4)
 end
 if not is_whole then
-  return 0
+  return 'lost'
 end
-local owner = redis.call('HGET', key('record', id), 'owner')
+if not has_room(owner, bytes) then
+  return 'stored_bytes'
+end
+local made = {}
 for first = first_record, #ARGV, 7 do
   create(owner, unpack(ARGV, first, first + 6))
+  table.insert(made, ARGV[first + 1])
 end
 attach(id, staging, chunks, last_chunk)
 for first = 8, first_record - 1, 4 do
   attach(id, ARGV[first + 1], ARGV[first + 2], ARGV[first + 3], ARGV[first])
 end
 update(id, 'compute_seconds', seconds)
-if #ARGV >= first_record then
-  update(id, 'lifetime', 0)  -- it stays as the account of how those records were made
+if #made > 0 then
+  update(id, 'lifetime', 0, 'made', table.concat(made, ' '))  -- it stays as the account of how they were made
+  share(id, redis.call('HEXISTS', key('record', id), 'shared') == 1)
 end
 conclude(id, 'succeeded', 'null')
-return 1
+return 'done'
