@@ -86,7 +86,10 @@ def limits(connection: "Connection", name: str, changes: tuple[str, ...]) -> Non
     """Change a user's limits, and print them all."""
     from service.api.users import Limits
 
-    values = {limit: int(value) if value.isdecimal() else value for limit, _, value in (own.partition("=") for own in changes)}
+    values = {
+        limit: int(value) if value.isdecimal() else value
+        for limit, _, value in (own.partition("=") for own in changes)
+    }
     _users(connection).change(name, limits=Limits().load(values))
     for limit, value in _users(connection).describe(name)["limits"].items():
         click.echo(f"{limit}={value}")

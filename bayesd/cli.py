@@ -1,14 +1,12 @@
 """The command line. The service is imported inside each command, so that `--help` answers at once."""
 
-import contextlib
 import os
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
 from bayesd import administration, options
+
 
 def _admin_token() -> str | None:
     """No option sets it, because other users of the machine can read a command line."""
@@ -28,7 +26,9 @@ def main() -> None:
 @options.log_level
 @options.data_dir
 @options.redis_url(required=False)
-@options.count("--redis-megabytes", None, "What the service's own Redis may hold; by default half the memory.")
+@options.count(
+    "--redis-megabytes", None, "What the service's own Redis may hold; by default half the memory."
+)
 @options.api_processes
 @options.slots(least=1)
 def serve(

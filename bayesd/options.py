@@ -47,9 +47,14 @@ def _passed_on(name: str, **settings: Any) -> Decorator:
     return _option(name, expose_value=False, callback=export, **settings)
 
 
-cors_origins = _passed_on("--cors-origins", default="", help="The web origins that may call the API, with commas.")
+cors_origins = _passed_on(
+    "--cors-origins", default="", help="The web origins that may call the API, with commas."
+)
 log_level = _passed_on(
-    "--log-level", type=click.Choice(["debug", "info", "warning"]), default="info", help="With debug, polls are logged too."
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning"]),
+    default="info",
+    help="With debug, polls are logged too.",
 )
 
 

@@ -11,6 +11,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 from benchmarks import (
     answers,
     calibration,
+    deployment,
     exact_inference,
     files,
     large_structures,
@@ -19,7 +20,6 @@ from benchmarks import (
     sampling,
     service,
 )
-from benchmarks import deployment
 from engine.compiled import load_all_kernels
 
 SUITES = {

@@ -1,5 +1,7 @@
 """From data to answers: predictions, gaps, and averages over a posterior."""
 
+from itertools import product
+
 import numpy as np
 import pyagrum
 
@@ -143,13 +145,13 @@ def averaged_queries(_):
 def held_out(chosen):
     """Mean log loss on 2,000 new rows, over five samples. The peers' structures get the same BDeu tables as ours."""
     table = Table("network", "rows", "averaged", "bnlearn tabu", "pyAgrum")
-    for name in filter(chosen, ("sachs", "child", "insurance")):
+    for name, rows in product(filter(chosen, ("sachs", "child", "insurance")), (50, 100, 200)):
         domain, losses = _network(name).domain, []
-        test, rows = _in_terms_of(domain, observed.frame(name, 2000, seed=99)), 200
+        test = _in_terms_of(domain, observed.frame(name, 2000, seed=99))
         for seed in range(5):
             frame = observed.frame(name, rows, seed=seed)
             seen, varied = _in_terms_of(domain, frame), frame.loc[:, frame.nunique() > 1]
-            models = learn(seen, Model(), Wishes(), Control(threads=2)).models
+            models = learn(seen, Model(), Wishes("mcmc", tolerance=0.05), Control(threads=2)).models
             mixtures = [models.mixture(500)]
             for edges in (by_bnlearn(frame, name="tabu")["edges"], by_agrum(varied)[1]):
                 layout = layout_of(domain, parents_from(domain, edges))

@@ -34,7 +34,9 @@ class _Client:
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     def __call__(self, path, body=None):
-        self._connection.request("GET" if body is None else "POST", path, body and json.dumps(body).encode(), self._headers)
+        self._connection.request(
+            "GET" if body is None else "POST", path, body and json.dumps(body).encode(), self._headers
+        )
         response = self._connection.getresponse()
         assert response.status < 300, response.read()
         return response.read()
@@ -42,7 +44,11 @@ class _Client:
 
 @contextlib.contextmanager
 def _installation(*options):
-    with tempfile.TemporaryDirectory() as name, outside_redis(folder := Path(name), *DURABLE) as redis_url, serve(folder, "--redis-url", redis_url, *options) as server:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        outside_redis(folder := Path(name), *DURABLE) as redis_url,
+        serve(folder, "--redis-url", redis_url, *options) as server,
+    ):
         url = server.await_url()
         yield Api(url), url, redis_url, server
 
@@ -53,7 +59,10 @@ def _stock():
         address, settings = f"127.0.0.1:{free_port()}", {"STOCK_REDIS_URL": url, "PYTHONPATH": str(ROOT)}
         web = f"gunicorn --bind {address} --threads 8 --no-control-socket benchmarks.stock:app"
         work = "celery --app benchmarks.stock:celery worker --concurrency 2 --loglevel warning"
-        with Launched([sys.executable, "-m", *web.split()], folder, settings) as front, Launched([sys.executable, "-m", *work.split()], folder, settings):
+        with (
+            Launched([sys.executable, "-m", *web.split()], folder, settings) as front,
+            Launched([sys.executable, "-m", *work.split()], folder, settings),
+        ):
             front.await_output("Booting worker")
             yield f"http://{address}"
 
@@ -76,9 +85,15 @@ def _polls_a_second(url, path):
 def beside_stock(_):
     ((evidence, _),) = networks.cases(networks.load("alarm"), 1)
     with _installation() as (api, url, *_):
-        client, request = _Client(url), {"network": api.upload("networks", networks.bif("alarm")), "evidence": evidence}
+        client, request = (
+            _Client(url),
+            {"network": api.upload("networks", networks.bif("alarm")), "evidence": evidence},
+        )
         ours = statistics.median(_times_ms(lambda: client("/v1/jobs/query?wait=60", request), 300))
-        job = api.job(api.submit("learn", dataset=api.upload("datasets", observed.csv(observed.frame("child", 1000)))), 60)
+        job = api.job(
+            api.submit("learn", dataset=api.upload("datasets", observed.csv(observed.frame("child", 1000)))),
+            60,
+        )
         our_polls = _polls_a_second(url, f"/v1/jobs/{job['id']}")
     with _stock() as url:
         client = _Client(url)
@@ -93,9 +108,19 @@ def beside_stock(_):
         pgmpy = statistics.median(_times_ms(lambda: finished("marginals", evidence), 30))
         their_polls = _polls_a_second(url, finished("echo", job["result"]))
     table = Table("", "bayesd", "stock", "ratio")
-    table.row("all marginals of alarm against a job that does nothing, ms", ours, nothing, table.ratio(nothing / ours))
+    table.row(
+        "all marginals of alarm against a job that does nothing, ms",
+        ours,
+        nothing,
+        table.ratio(nothing / ours),
+    )
     table.row("against the same by pgmpy, ms", ours, pgmpy, table.ratio(pgmpy / ours))
-    table.row("polls a second of a 20-variable posterior", our_polls, their_polls, table.ratio(our_polls / their_polls))
+    table.row(
+        "polls a second of a 20-variable posterior",
+        our_polls,
+        their_polls,
+        table.ratio(our_polls / their_polls),
+    )
 
 
 def under_load(_):
@@ -104,10 +129,17 @@ def under_load(_):
         long = ENDLESS | {"network": api.upload("networks", networks.bif("alarm"))}
         jobs = [json.loads(hog("/v1/jobs/query", long))["id"] for _ in range(1000)]
         for job_id in jobs[-500:]:
-            waiter = polls.enter_context(socket.create_connection((urlsplit(url).hostname, urlsplit(url).port)))
-            waiter.sendall(f"GET /v1/jobs/{job_id}?wait=60 HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n\r\n".encode())
+            waiter = polls.enter_context(
+                socket.create_connection((urlsplit(url).hostname, urlsplit(url).port))
+            )
+            waiter.sendall(
+                f"GET /v1/jobs/{job_id}?wait=60 HTTP/1.0\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n\r\n".encode()
+            )
         token = api.post("/v1/users", json={"name": "other"}).json()["token"]
-        small, other = {"network": Api(url, token).upload("networks", networks.bif("alarm"))}, _Client(url, token)
+        small, other = (
+            {"network": Api(url, token).upload("networks", networks.bif("alarm"))},
+            _Client(url, token),
+        )
         header, _, rows = observed.csv(observed.frame("alarm", 9000)).partition(b"\n")
         content, times = header + b"\n" + rows * (10**8 // len(rows) + 1), []
         with ThreadPoolExecutor(1) as pool:
@@ -119,7 +151,9 @@ def under_load(_):
         eventually(lambda: Api(url, token).job(theirs)["status"] == "running")
         assert uploads[-1].result()
         assert api.get("/v1/me").json()["usage"]["queued"] == 998
-        print(f"{len(times):,} small queries: median {np.median(times):.1f} ms, p99 {np.percentile(times, 99):.0f} ms.")
+        print(
+            f"{len(times):,} small queries: median {np.median(times):.1f} ms, p99 {np.percentile(times, 99):.0f} ms."
+        )
         print("The other user's long job was the next to start.")
 
 
@@ -127,11 +161,22 @@ def scaling(_):
     seconds = []
     for slots in (1, 2):
         with _installation("--long-slots", slots) as (api, *_):
-            request = {"network": api.upload("networks", networks.bif("alarm")), "method": "rejection", "threads": 1, "samples": 60_000_000}
-            took, jobs = stopwatch(lambda: [api.job(job_id, 60) for job_id in [api.submit("query", **request) for _ in range(10)]])
+            request = {
+                "network": api.upload("networks", networks.bif("alarm")),
+                "method": "rejection",
+                "threads": 1,
+                "samples": 60_000_000,
+            }
+            took, jobs = stopwatch(
+                lambda: [
+                    api.job(job_id, 60) for job_id in [api.submit("query", **request) for _ in range(10)]
+                ]
+            )
             seconds.append(took)
     each = statistics.fmean(job["compute_seconds"] for job in jobs)
-    print(f"Ten jobs of {each:.1f} s: {seconds[0]:.1f} s on one slot, {seconds[1]:.1f} s on two, {seconds[0] / seconds[1]:.2f}×.\n")
+    print(
+        f"Ten jobs of {each:.1f} s end {seconds[0] / seconds[1]:.2f} times as fast on two slots as on one.\n"
+    )
     table = Table("stored jobs", "a page of 50, ms", "a poll, ms")
     with _installation("--long-slots", 1) as (api, url, redis_url, _):
         store, client = Store.at(redis_url), _Client(url)
@@ -141,7 +186,10 @@ def scaling(_):
         for count in (100, 99_900):
             for _ in range(count):
                 store.jobs.cancel("admin", job_id := store.jobs.submit("admin", "query", {}, Lane.LONG))
-            medians = (statistics.median(_times_ms(lambda: client(path), 200)) for path in ("/v1/jobs", f"/v1/jobs/{job_id}"))
+            medians = (
+                statistics.median(_times_ms(lambda: client(path), 200))
+                for path in ("/v1/jobs", f"/v1/jobs/{job_id}")
+            )
             table.row(f"{round(count, -3) or count:,}", *medians)
 
 

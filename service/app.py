@@ -44,7 +44,13 @@ def create_app(backend: Backend) -> Flask:
     app.before_request(access.authenticate)
     app.after_request(request_log.end)
     if backend.origins:
-        CORS(app, origins=list(backend.origins), expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"], always_send=False, max_age=600)
+        CORS(
+            app,
+            origins=list(backend.origins),
+            expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"],
+            always_send=False,
+            max_age=600,
+        )
     app.after_request(_protect)
 
     api = _ProblemApi(app, spec_kwargs={**_OPENAPI, "version": version("bayesd")})

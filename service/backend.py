@@ -16,7 +16,9 @@ class Backend:
     wake: Callable[[Lane], None]
     run_file_task: Callable[..., bytes]  # as FilePool.run
     origins: Sequence[str] = ()  # of the web pages that may call the API
-    rates: dict[str, tuple[int, int]] = field(default_factory=dict)  # by user: a second, and the requests in it
+    rates: dict[str, tuple[int, int]] = field(
+        default_factory=dict
+    )  # by user: a second, and the requests in it
 
 
 def backend() -> Backend:

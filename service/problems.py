@@ -16,7 +16,16 @@ from workers.store.errors import Conflict, Forbidden, Full, NotFound, OverQuota,
 MIMETYPE = "application/problem+json"
 MOST_COMPLAINTS = 5
 
-_STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, TooLarge: 413, OverQuota: 429, TooFast: 429, Unavailable: 503, Full: 503}
+_STATUSES = {
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    OverQuota: 429,
+    TooFast: 429,
+    Unavailable: 503,
+    Full: 503,
+}
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +47,9 @@ class Problem(Exception):
             )
         if isinstance(error, HTTPException) and error.code:
             return cls(error.code, error.name.lower().replace(" ", "_"), error.description or error.name)
-        logger.error("A request met a fault.", exc_info=error, extra=about(request=g.get("request_id") if g else None))
+        logger.error(
+            "A request met a fault.", exc_info=error, extra=about(request=g.get("request_id") if g else None)
+        )
         return cls(500, "internal_error", "The request met a fault in bayesd. The API's log has the details.")
 
     def document(self) -> dict[str, Any]:

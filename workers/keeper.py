@@ -80,7 +80,7 @@ class Keeper(threading.Thread):
             self._queue.fail(self._claim, self._control.elapsed, self._control.out_of_time())
         elif self._reason is Reason.OUT_OF_MEMORY:
             limit = self._control.memory_limit / 2**20
-            detail = f'The job took more than its {limit:,.0f} MB of memory. Raise "memory_limit", or ask a smaller question.'
+            detail = f'The job took over {limit:,.0f} MB. Raise "memory_limit", or ask a smaller question.'
             self._queue.fail(self._claim, self._control.elapsed, BayesdError(detail, "memory_limit"))
 
     def _share_cores(self, jobs: int) -> None:

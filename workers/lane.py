@@ -69,7 +69,9 @@ class LaneWorker:
         pool.maintain_pool()  # Celery alone leaves a dead process's slot idle for five seconds
         with contextlib.suppress(Unavailable):
             unannounced = self._store.queue.reap(self._lane, self._id, pool.info["processes"])
-            self._store.queue.announce(self._lane, [wake_up(self._lane) for _ in range(min(unannounced, self._slots))])
+            self._store.queue.announce(
+                self._lane, [wake_up(self._lane) for _ in range(min(unannounced, self._slots))]
+            )
 
     def _begin_shutdown(self, **_: Any) -> None:
         self._shutdown_flag[0] = 1

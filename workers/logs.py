@@ -17,7 +17,12 @@ class Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = timestamp(datetime.fromtimestamp(record.created, UTC))
-        line = {"time": time, "level": record.levelname.lower(), "source": self._source, "message": record.getMessage()}
+        line = {
+            "time": time,
+            "level": record.levelname.lower(),
+            "source": self._source,
+            "message": record.getMessage(),
+        }
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return orjson.dumps(line | getattr(record, "fields", {})).decode()

@@ -22,8 +22,12 @@ logger = logging.getLogger(__name__)
 
 
 def run(store: Store, claim: Claim, shutting_down: Callable[[], bool]) -> None:
-    control = Control(claim.request["time_limit"], memory_limit=claim.request.get("memory_limit", math.inf) * 2**20)
-    logger.debug("Job started.", extra=about(job=claim.id, kind=claim.kind, user=claim.owner, lane=claim.lane))
+    control = Control(
+        claim.request["time_limit"], memory_limit=claim.request.get("memory_limit", math.inf) * 2**20
+    )
+    logger.debug(
+        "Job started.", extra=about(job=claim.id, kind=claim.kind, user=claim.owner, lane=claim.lane)
+    )
     keeper = Keeper(store.queue, claim, control, shutting_down)
     keeper.start()
     try:
@@ -33,7 +37,16 @@ def run(store: Store, claim: Claim, shutting_down: Callable[[], bool]) -> None:
             time.sleep(RETRY_SECONDS)
     finally:
         keeper.ended.set()
-    logger.info("Job left its worker.", extra=about(job=claim.id, kind=claim.kind, user=claim.owner, outcome=outcome, seconds=round(control.elapsed, 4)))
+    logger.info(
+        "Job left its worker.",
+        extra=about(
+            job=claim.id,
+            kind=claim.kind,
+            user=claim.owner,
+            outcome=outcome,
+            seconds=round(control.elapsed, 4),
+        ),
+    )
 
 
 def _compute(store: Store, claim: Claim, control: Control, keeper: Keeper) -> tuple[str, Callable[[], None]]:

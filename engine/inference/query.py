@@ -108,7 +108,10 @@ def _exactly_if_affordable(network: Network, query: Query, control: Control) -> 
     plans = [part.plan for part in parts]
     if affordable(plans, control):
         return "junction_tree", junction_tree.answer_in_parts(network, query, parts, control), []
-    cells, fits = sum(plan.cells for plan in plans), all(plan.fits and plan.bytes <= control.memory_limit for plan in plans)
+    cells, fits = (
+        sum(plan.cells for plan in plans),
+        all(plan.fits and plan.bytes <= control.memory_limit for plan in plans),
+    )
     reason = f"Exact inference takes {magnitude(cells)} cells, too many for the {'time' if fits else 'memory'} limit"
     try:
         check_size(network.domain, query, "importance")

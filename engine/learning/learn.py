@@ -49,7 +49,9 @@ class Learnt(NamedTuple):
 def learn(observations: Observations, model: Model, wishes: Wishes, control: Control) -> Learnt:
     if observations.has_gaps:
         return _with_gaps(observations, model, wishes, control)
-    *hopeful, last = possible_methods(wishes.method, len(observations.domain), model, is_posterior=True, memory_limit=control.memory_limit)
+    *hopeful, last = possible_methods(
+        wishes.method, len(observations.domain), model, is_posterior=True, memory_limit=control.memory_limit
+    )
     scorer = Scorer(observations, model)
     for method in hopeful:
         with contextlib.suppress(OutOfTime), control.keeping_back(SHARE_FOR_MCMC):

@@ -21,7 +21,9 @@ def check_memory(variables: int, cap: int, is_posterior: bool, memory_limit: flo
         )
 
 
-def possible_methods(requested: str, variables: int, model: Model, is_posterior: bool, memory_limit: float) -> Sequence[str]:
+def possible_methods(
+    requested: str, variables: int, model: Model, is_posterior: bool, memory_limit: float
+) -> Sequence[str]:
     """In the order in which to try them."""
     is_enumeration = requested == "enumeration"
     if variables > (most := limits.ENUMERATION_VARIABLES if is_enumeration else limits.LEARNING_VARIABLES):

@@ -51,7 +51,9 @@ def best_of(observations: Observations, model: Model, seed: int, control: Contro
         check_memory(scorer.variables, cap, is_posterior=False, memory_limit=control.memory_limit)
         return exact.optimum(score_families(scorer, cap, control, margin=-TIE), control)
 
-    if "exact" in possible_methods("auto", scorer.variables, model, is_posterior=False, memory_limit=control.memory_limit):
+    if "exact" in possible_methods(
+        "auto", scorer.variables, model, is_posterior=False, memory_limit=control.memory_limit
+    ):
         with contextlib.suppress(OutOfTime), control.keeping_back(SHARE_FOR_CLIMBING):
             structure, cap, warnings, was_cut_short = settle(
                 scorer, up_to, lambda best, cap: max(map(int.bit_count, best)) == cap, control

@@ -27,7 +27,9 @@ def authenticate() -> None:
     if g.user is None:
         raise Problem(401, "unauthorized", "The token is not valid here. Ask the administrator for one.")
     _count_request(caller())
-    is_reading = request.method in ("GET", "HEAD") or (request.method == "POST" and request.path in _QUESTIONS)
+    is_reading = request.method in ("GET", "HEAD") or (
+        request.method == "POST" and request.path in _QUESTIONS
+    )
     if caller().read_only and not is_reading:
         raise Forbidden("This token is read-only: it can poll and ask questions, but change nothing.")
 
@@ -38,7 +40,9 @@ def _count_request(user: User) -> None:
     now = int(monotonic())
     backend().rates[user.id] = now, (count := count + 1 if second == now else 1)
     if count > user.quotas.requests_per_second:
-        raise TooFast(f"You may make {user.quotas.requests_per_second:,} requests a second. Use ?wait= rather than quick polls.")
+        raise TooFast(
+            f"You may make {user.quotas.requests_per_second:,} requests a second. Use ?wait= rather than quick polls."
+        )
 
 
 def caller() -> User:

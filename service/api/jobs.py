@@ -89,7 +89,15 @@ def _add_submit(kind: JobKind) -> None:
         }
         seeded = {"seed": secrets.randbits(SEED_BITS)} | _within_quotas(job_request, caller().quotas)
         lane = kind.check(seeded, summaries)
-        job_id = store.jobs.submit(owner, kind.name, seeded, lane, idempotency, [job_request[name] for name in summaries], caller().quotas.kept_seconds)
+        job_id = store.jobs.submit(
+            owner,
+            kind.name,
+            seeded,
+            lane,
+            idempotency,
+            [job_request[name] for name in summaries],
+            caller().quotas.kept_seconds,
+        )
         backend().wake(lane)
         return job_id
 

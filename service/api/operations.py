@@ -27,7 +27,10 @@ _HISTOGRAMS = {
 
 
 class Status(Schema):
-    lanes = fields.Dict(required=True, metadata=about("By lane: its `workers`, the jobs `queued` by user, and those `running`."))
+    lanes = fields.Dict(
+        required=True,
+        metadata=about("By lane: its `workers`, the jobs `queued` by user, and those `running`."),
+    )
     storage = fields.Dict(required=True, metadata=about("Redis's `used_bytes` and `limit_bytes`."))
 
 
@@ -37,7 +40,9 @@ class _Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         status, tallies = backend().store.operations.status(), backend().store.operations.tallies()
         for field, name in (("queued", "queued_jobs"), ("running", "running_jobs"), ("workers", "workers")):
-            gauge = GaugeMetricFamily(f"bayesd_{name}", f"{name.replace('_', ' ').capitalize()}.", labels=["lane"])
+            gauge = GaugeMetricFamily(
+                f"bayesd_{name}", f"{name.replace('_', ' ').capitalize()}.", labels=["lane"]
+            )
             for lane, own in status["lanes"].items():
                 gauge.add_metric([lane], sum(own[field].values()) if field == "queued" else len(own[field]))
             yield gauge
@@ -49,9 +54,14 @@ class _Installation(Collector):
                 counter.add_metric(key[1:], tallies[key])
             yield counter
         for metric, (name, description, label) in _HISTOGRAMS.items():
-            histogram, bounds = HistogramMetricFamily(name, description, labels=[label]), [*map(str, BUCKET_SECONDS), "+Inf"]
+            histogram, bounds = (
+                HistogramMetricFamily(name, description, labels=[label]),
+                [*map(str, BUCKET_SECONDS), "+Inf"],
+            )
             for value in sorted({key[1] for key in tallies if key[0] == metric}):
-                counts = accumulate(tallies.get((metric, value, str(bucket + 1)), 0) for bucket in range(len(bounds)))
+                counts = accumulate(
+                    tallies.get((metric, value, str(bucket + 1)), 0) for bucket in range(len(bounds))
+                )
                 histogram.add_metric([value], list(zip(bounds, counts)), tallies[metric, value, "sum"] / 1000)
             yield histogram
 

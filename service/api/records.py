@@ -91,5 +91,7 @@ def add_share_and_delete(blueprint: Blueprint, collection: Collection) -> None:
         backend().store.records.delete(caller().id, collection, id)
         return Response(status=204)
 
-    blueprint.add_view("PATCH", "/<id>", share, f"Share a {collection.noun}, or stop.", {200: Sharing}, body=Sharing)
+    blueprint.add_view(
+        "PATCH", "/<id>", share, f"Share a {collection.noun}, or stop.", {200: Sharing}, body=Sharing
+    )
     blueprint.add_view("DELETE", "/<id>", delete, f"Delete a {collection.noun}.", {204: None})

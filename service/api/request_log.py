@@ -18,7 +18,9 @@ def begin() -> None:
 def end(response: Response) -> Response:
     """Polls would drown everything else, so reads that succeed are for debugging only."""
     response.headers["X-Request-Id"] = g.request_id
-    is_routine = request.method in ("GET", "OPTIONS") and (response.status_code < 400 or request.path == "/readyz")
+    is_routine = request.method in ("GET", "OPTIONS") and (
+        response.status_code < 400 or request.path == "/readyz"
+    )
     if logger.isEnabledFor(level := logging.DEBUG if is_routine else logging.INFO):
         fields = about(
             request=g.request_id,

@@ -26,11 +26,15 @@ class PageArguments(StrictSchema):
 
 
 class ListArguments(PageArguments):
-    shared = fields.Boolean(load_default=False, metadata=about("List what anyone has shared, and not your own."))
+    shared = fields.Boolean(
+        load_default=False, metadata=about("List what anyone has shared, and not your own.")
+    )
 
 
 class Sharing(StrictSchema):
-    shared = fields.Boolean(required=True, metadata=about("Whether everyone on the installation may read and query it."))
+    shared = fields.Boolean(
+        required=True, metadata=about("Whether everyone on the installation may read and query it.")
+    )
 
 
 class UploadArguments(StrictSchema):

@@ -20,7 +20,9 @@ class HolderArguments(StrictSchema):
 
 class TokenRequest(StrictSchema):
     label = fields.String(load_default="", validate=Length(0, LONGEST_NAME))
-    read_only = fields.Boolean(load_default=False, metadata=about("It can poll and ask questions, and no more."))
+    read_only = fields.Boolean(
+        load_default=False, metadata=about("It can poll and ask questions, and no more.")
+    )
 
 
 class Token(Schema):
@@ -66,6 +68,10 @@ def me(_: dict[str, Any]) -> Response:
 
 blueprint = Blueprint("tokens", __name__, url_prefix="/v1", description="Your account and its tokens.")
 blueprint.add_view("GET", "/me", me, "Your name, limits and usage.", {200: Me})
-blueprint.add_view("POST", "/tokens", issue, "Make a token.", {201: NewToken}, query=HolderArguments, body=TokenRequest)
-blueprint.add_view("GET", "/tokens", list_tokens, "List tokens.", {200: page_of(Token)}, query=HolderArguments)
+blueprint.add_view(
+    "POST", "/tokens", issue, "Make a token.", {201: NewToken}, query=HolderArguments, body=TokenRequest
+)
+blueprint.add_view(
+    "GET", "/tokens", list_tokens, "List tokens.", {200: page_of(Token)}, query=HolderArguments
+)
 blueprint.add_view("DELETE", "/tokens/<id>", revoke, "Revoke a token.", {204: None}, query=HolderArguments)

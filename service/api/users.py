@@ -14,7 +14,8 @@ from workers.jobs.fields import StrictSchema, about
 from workers.store.quotas import LARGEST_QUOTA, Quotas
 
 Limits = StrictSchema.from_dict(
-    {name: fields.Integer(strict=True, validate=Range(1, LARGEST_QUOTA)) for name in Quotas._fields}, name="Limits"
+    {name: fields.Integer(strict=True, validate=Range(1, LARGEST_QUOTA)) for name in Quotas._fields},
+    name="Limits",
 )
 
 
@@ -24,7 +25,10 @@ class UserChange(StrictSchema):
 
 
 class UserRequest(StrictSchema):
-    name = fields.String(required=True, validate=[Length(1, LONGEST_NAME), Regexp(r"[^/]", error="Must not start with a slash.")])
+    name = fields.String(
+        required=True,
+        validate=[Length(1, LONGEST_NAME), Regexp(r"[^/]", error="Must not start with a slash.")],
+    )
     limits = fields.Nested(Limits)
 
 
@@ -67,4 +71,6 @@ blueprint.before_request(require_administrator)
 blueprint.add_view("POST", "", create, "Create a user and their token.", {201: NewUser}, body=UserRequest)
 blueprint.add_view("GET", "", list_users, "List all users, by name.", {200: page_of(User)})
 blueprint.add_view("GET", "/<path:name>", get, "A user's limits and usage.", {200: User})
-blueprint.add_view("PATCH", "/<path:name>", change, "Disable a user, or change their limits.", {200: User}, body=UserChange)
+blueprint.add_view(
+    "PATCH", "/<path:name>", change, "Disable a user, or change their limits.", {200: User}, body=UserChange
+)

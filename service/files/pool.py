@@ -50,7 +50,9 @@ class _Process:
 class FilePool:
     def __init__(self) -> None:
         self._idle: queue.LifoQueue[_Process | None] = queue.LifoQueue()
-        self._turns: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(PROCESSES_PER_USER))
+        self._turns: dict[str, threading.Semaphore] = defaultdict(
+            lambda: threading.Semaphore(PROCESSES_PER_USER)
+        )
         for _ in range(PROCESSES - 1):
             self._idle.put(None)  # started when first needed
         self._idle.put(_Process())

@@ -76,7 +76,9 @@ def worker(slots: Mapping[str, int], redis_url: str) -> None:
 
 def storage(redis_url: str | None, folder: Path) -> Connection:
     """The given Redis, or that of the `serve` which uses this folder."""
-    absent = LaunchError(f"No Redis answers. Start `bayesd serve` on {folder}, or give its --data-dir or a --redis-url.")
+    absent = LaunchError(
+        f"No Redis answers. Start `bayesd serve` on {folder}, or give its --data-dir or a --redis-url."
+    )
     if not (url := redis_url or data_folder.noted_redis_url(folder)):
         raise absent
     try:

@@ -74,7 +74,11 @@ class Supervisor:
         guard = [sys.executable, "-I", "-S", str(Path(__file__).with_name("guard.py"))]
         # Celery and gunicorn would let another application's variables override our settings.
         foreign = ("BAYESD_", "CELERY_", "GUNICORN_")
-        inherited = {name: value for name, value in os.environ.items() if name in PASSED_ON or not name.startswith(foreign)}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name in PASSED_ON or not name.startswith(foreign)
+        }
         return subprocess.Popen(
             [*guard, str(pipes[0]), str(program.grace_seconds), *program.command],
             env={"OPENBLAS_NUM_THREADS": "1"} | inherited | dict(program.environment),

@@ -19,7 +19,9 @@ class Service:
         self.store, self.redis = fake_store()
         self.connection = Connection(self.redis)
         self.working = True
-        self.app = create_app(Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task, origins))
+        self.app = create_app(
+            Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task, origins)
+        )
 
     def _run_file_task(self, task, owner, body, **options):
         body.seek(0)

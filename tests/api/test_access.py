@@ -26,7 +26,12 @@ BODIES = {  # each id stands as the name of its collection
 
 def routes(api):
     paths = api.get("/openapi.json").json()["paths"]
-    return [(method.upper(), path) for path in paths for method in paths[path] if method != "parameters" and "/v1" in path]
+    return [
+        (method.upper(), path)
+        for path in paths
+        for method in paths[path]
+        if method != "parameters" and "/v1" in path
+    ]
 
 
 def belongings(api):
@@ -64,23 +69,31 @@ def test_no_route_takes_another_users_id_in_its_path_or_its_body(api, stranger):
         elif "{" in path:
             assert call(stranger, method, path, theirs | {"tokens": "token_0"}).status_code == 404
     assert BODIES.keys() == KINDS.keys()
-    for kind, body in ((kind, body) for kind in BODIES for body in BODIES[kind]):
+    for kind, body in ((name, own) for name in BODIES for own in BODIES[name]):
         references = [field for field in body if str(body[field]) in own]
         request = body | {field: own[body[field]] for field in references}
         assert stranger.post(f"/v1/jobs/{kind}", json=request).json()["status"] == "succeeded"
         for field in references:
-            assert stranger.post(f"/v1/jobs/{kind}", json=request | {field: theirs[body[field]]}).status_code == 404
+            assert (
+                stranger.post(f"/v1/jobs/{kind}", json=request | {field: theirs[body[field]]}).status_code
+                == 404
+            )
     assert stranger.get("/v1/tokens?user=admin").status_code == 403
     assert everything(api)[:2] == before[:2]
 
 
 def test_a_read_only_token_reads_and_asks_but_leaves_nothing_changed(service, api):
-    ids, reader = belongings(api), service.client(api.post("/v1/tokens", json={"read_only": True}).json()["token"])
+    ids, reader = (
+        belongings(api),
+        service.client(api.post("/v1/tokens", json={"read_only": True}).json()["token"]),
+    )
     before, asked = everything(api), set()
     for method, path in routes(api):
         if (kind := path.removeprefix("/v1/jobs/")) in BODIES:
             for body in BODIES[kind]:
-                response = reader.post(path, json={field: ids.get(str(value), value) for field, value in body.items()})
+                response = reader.post(
+                    path, json={field: ids.get(str(value), value) for field, value in body.items()}
+                )
                 assert response.status_code == 403 or response.json()["expires_at"]
                 asked |= {kind} if response.is_success else set()
         elif not path.endswith("/rows"):

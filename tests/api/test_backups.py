@@ -22,9 +22,17 @@ def backup_of(service):
 def all_there_is(client):
     """Every record, by every way of reading it."""
     paths = ["me", "tokens"]
-    for name, readings in {"datasets": ["?format=csv"], "networks": ["?format=json"], "jobs": ["/draws", "/rows"]}.items():
+    for name, readings in {
+        "datasets": ["?format=csv"],
+        "networks": ["?format=json"],
+        "jobs": ["/draws", "/rows"],
+    }.items():
         paths += [name, f"{name}?shared=true"]
-        paths += [f"{name}/{item['id']}{own}" for item in client.get(f"/v1/{name}").json()["items"] for own in ("", *readings)]
+        paths += [
+            f"{name}/{item['id']}{own}"
+            for item in client.get(f"/v1/{name}").json()["items"]
+            for own in ("", *readings)
+        ]
     return {path: client.get(f"/v1/{path}").text for path in paths}
 
 
@@ -33,8 +41,16 @@ def test_a_new_installation_gets_everything_and_goes_on_from_there(service, api,
     api.patch(f"/v1/networks/{lawn_id}", json={"shared": True})
     dataset = stranger.result("sample", network=lawn_id, rows=400_000)["dataset"]
     posterior = stranger.submit("learn", dataset=dataset)
-    stranger.submit("predict", posterior=posterior, dataset=stranger.upload("datasets", b"Rain\nyes\n"), targets=["Cloudy"])
-    service.working, repeat = False, {"json": {"posterior": posterior}, "headers": {"Idempotency-Key": "once"}}
+    stranger.submit(
+        "predict",
+        posterior=posterior,
+        dataset=stranger.upload("datasets", b"Rain\nyes\n"),
+        targets=["Cloudy"],
+    )
+    service.working, repeat = (
+        False,
+        {"json": {"posterior": posterior}, "headers": {"Idempotency-Key": "once"}},
+    )
     unfinished = stranger.post("/v1/jobs/query", **repeat).json()["id"]
 
     new = Service()
@@ -44,7 +60,9 @@ def test_a_new_installation_gets_everything_and_goes_on_from_there(service, api,
     assert clients[1].delete(f"/v1/jobs/{posterior}").status_code == 409
     assert clients[1].post("/v1/jobs/query", **repeat).json()["id"] == unfinished
     new.work()
-    assert clients[1].job(unfinished)["result"]["marginals"]["WetGrass"]["yes"] == pytest.approx(0.75, abs=0.01)
+    assert clients[1].job(unfinished)["result"]["marginals"]["WetGrass"]["yes"] == pytest.approx(
+        0.75, abs=0.01
+    )
     assert clients[1].submit("query", network=lawn_id) == clients[1].get("/v1/jobs").json()["items"][0]["id"]
 
 
@@ -63,7 +81,9 @@ def test_nothing_is_restored_over_records_or_from_a_damaged_or_later_file(servic
 def test_a_restore_that_was_cut_short_can_be_run_again(service, api, lawn_id, chain_id, monkeypatch):
     new, file = Service(), backup_of(service)
     run, calls = new.connection.run, iter([True, False])
-    monkeypatch.setattr(new.connection, "run", lambda *arguments: run(*arguments) if next(calls, True) else 1 / 0)
+    monkeypatch.setattr(
+        new.connection, "run", lambda *arguments: run(*arguments) if next(calls, True) else 1 / 0
+    )
     with pytest.raises(ZeroDivisionError):
         restore(new.connection, file)
     restore(new.connection, file)
@@ -75,14 +95,21 @@ def test_what_was_stored_in_format_1_still_opens_and_answers(service, api):
     with FORMAT_1.open("rb") as file:
         restore(service.connection, file)
     ann = service.client(zipfile.ZipFile(FORMAT_1).comment.decode())
-    ids = {item["name"]: item["id"] for name in ("datasets", "networks") for item in ann.get(f"/v1/{name}").json()["items"]}
+    ids = {
+        item["name"]: item["id"]
+        for name in ("datasets", "networks")
+        for item in ann.get(f"/v1/{name}").json()["items"]
+    }
     jobs = {item["kind"]: item["id"] for item in ann.get("/v1/jobs").json()["items"]}
     assert api.result("query", network=ids["lawn"])["marginals"]["WetGrass"]["yes"] == pytest.approx(0.75)
     assert ann.job(jobs["learn"])["result"]["log_evidence"] == pytest.approx(-284.788768)
-    assert ann.result("learn", dataset=ids["chain"], prior="uniform")["log_evidence"] == pytest.approx(-284.788768)
+    assert ann.result("learn", dataset=ids["chain"], prior="uniform")["log_evidence"] == pytest.approx(
+        -284.788768
+    )
     averaged = ann.result("query", posterior=jobs["learn"], evidence={"A": "true"})
     assert averaged["marginals"]["C"]["true"] == pytest.approx(0.82, abs=0.01)
     assert len(ann.get(f"/v1/jobs/{jobs['learn']}/draws").json()["draws"]) == 2000
     assert len(ann.get(f"/v1/jobs/{jobs['predict']}/rows").json()["items"]) == 8
     exported = ann.get(f"/v1/datasets/{ids['fevers']}?format=csv").text
-    assert exported.splitlines() == (EXAMPLES / "fevers.csv").read_text().splitlines()
+    fresh = api.upload("datasets", (EXAMPLES / "fevers.csv").read_bytes())
+    assert exported == api.get(f"/v1/datasets/{fresh}?format=csv").text

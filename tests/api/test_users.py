@@ -23,7 +23,10 @@ def test_a_disabled_user_is_shut_out_and_finds_everything_on_return(api, strange
     dataset = stranger.upload("datasets", b"A\nx\n")
     api.patch("/v1/users/stranger", json={"disabled": True})
     assert stranger.get("/v1/datasets").status_code == 401
-    assert [(user["name"], user["disabled"]) for user in api.get("/v1/users").json()["items"]] == [("admin", False), ("stranger", True)]
+    assert [(user["name"], user["disabled"]) for user in api.get("/v1/users").json()["items"]] == [
+        ("admin", False),
+        ("stranger", True),
+    ]
     api.patch("/v1/users/stranger", json={"disabled": False})
     assert stranger.get(f"/v1/datasets/{dataset}").status_code == 200
     assert api.patch("/v1/users/admin", json={"disabled": True}).status_code == 422
@@ -35,7 +38,10 @@ def test_a_revoked_token_stops_working_and_the_others_go_on(service, api, strang
     assert made["token"] not in stranger.get("/v1/tokens").text
     assert api.delete(f"/v1/tokens/{made['id']}").status_code == 404
     assert api.delete(f"/v1/tokens/{made['id']}?user=stranger").status_code == 204
-    assert [client.get("/v1/me").status_code for client in (service.client(made["token"]), stranger)] == [401, 200]
+    assert [client.get("/v1/me").status_code for client in (service.client(made["token"]), stranger)] == [
+        401,
+        200,
+    ]
 
 
 def test_a_shared_network_can_be_read_and_asked_but_not_changed(api, stranger, lawn_id):
@@ -43,14 +49,19 @@ def test_a_shared_network_can_be_read_and_asked_but_not_changed(api, stranger, l
     assert stranger.get(f"/v1/{path}").json()["shared"]
     assert [item["id"] for item in stranger.get("/v1/networks?shared=true").json()["items"]] == [lawn_id]
     assert stranger.result("query", network=lawn_id)["exact"]
-    assert {stranger.delete(f"/v1/{path}").status_code, stranger.patch(f"/v1/{path}", json={"shared": False}).status_code} == {403}
+    assert {
+        stranger.delete(f"/v1/{path}").status_code,
+        stranger.patch(f"/v1/{path}", json={"shared": False}).status_code,
+    } == {403}
     share(api, path, False)
     assert stranger.post("/v1/jobs/query", json={"network": lawn_id}).status_code == 404
     assert stranger.get("/v1/networks?shared=true").json()["items"] == []
 
 
 @pytest.mark.parametrize("ending", ["unshared", "deleted"])
-def test_a_shared_learn_job_lends_its_network_and_answers_but_never_its_rows(service, api, stranger, chain_id, ending):
+def test_a_shared_learn_job_lends_its_network_and_answers_but_never_its_rows(
+    service, api, stranger, chain_id, ending
+):
     service.working = False
     share(api, path := f"jobs/{(job_id := api.submit('learn', dataset=chain_id))}")
     assert stranger.post(f"/v1/{path}/cancel").status_code == 403
@@ -60,7 +71,12 @@ def test_a_shared_learn_job_lends_its_network_and_answers_but_never_its_rows(ser
     assert stranger.result("query", network=network)["exact"]
     assert stranger.result("query", posterior=job_id)["intervals"]
     assert stranger.get(f"/v1/datasets/{chain_id}?format=csv").status_code == 404
-    assert stranger.post("/v1/jobs/predict", json={"posterior": job_id, "dataset": chain_id, "targets": ["A"]}).status_code == 404
+    assert (
+        stranger.post(
+            "/v1/jobs/predict", json={"posterior": job_id, "dataset": chain_id, "targets": ["A"]}
+        ).status_code
+        == 404
+    )
     share(api, path, False) if ending == "unshared" else api.delete(f"/v1/{path}")
     assert [stranger.get(f"/v1/{own}").status_code for own in (path, f"networks/{network}")] == [404, 404]
 
@@ -91,7 +107,10 @@ def test_a_full_queue_says_when_to_try_again_and_holds_up_nobody_else(service, a
     assert (sum(claim.owner == "admin" for claim in claims[:3]), claims[3]) == (1, None)
     assert api.get("/v1/me").json()["usage"].items() >= {"queued": 1, "running": 1}.items()
     lane = api.get("/v1/status").json()["lanes"]["quick"]
-    assert (lane["queued"], sorted(job["user"] for job in lane["running"])) == ({"admin": 1}, ["admin", "stranger", "stranger"])
+    assert (lane["queued"], sorted(job["user"] for job in lane["running"])) == (
+        {"admin": 1},
+        ["admin", "stranger", "stranger"],
+    )
 
 
 def test_stored_bytes_are_limited_and_deleting_frees_them_all(api, lawn_id):
@@ -107,10 +126,16 @@ def test_stored_bytes_are_limited_and_deleting_frees_them_all(api, lawn_id):
 
 def test_defaults_yield_to_a_users_time_and_memory_and_asking_for_more_is_refused(api, lawn_id):
     limit(api, job_seconds=30, job_megabytes=100)
-    assert api.job(api.submit("query", network=lawn_id))["request"].items() >= {"time_limit": 30, "memory_limit": 100}.items()
+    assert (
+        api.job(api.submit("query", network=lawn_id))["request"].items()
+        >= {"time_limit": 30, "memory_limit": 100}.items()
+    )
     for field in ("time_limit", "memory_limit"):
         assert api.post("/v1/jobs/query", json={"network": lawn_id, field: 101}).status_code == 429
-    wide = api.upload("datasets", b"\n".join(b",".join(b"%c%d" % (kind, at * (kind == 86)) for at in range(22)) for kind in b"Vxy"))
+    wide = api.upload(
+        "datasets",
+        b"\n".join(b",".join(b"%c%d" % (kind, at * (kind == 86)) for at in range(22)) for kind in b"Vxy"),
+    )
     assert "the limit is 100 MB" in api.post("/v1/jobs/learn", json={"dataset": wide, "method": "exact"}).text
 
 
@@ -126,15 +151,26 @@ def test_too_many_requests_in_a_second_are_refused_for_that_user_and_second(api,
 
 @pytest.mark.parametrize(
     ("origins", "origin", "is_allowed"),
-    [([], "https://a.example", False), (["https://a.example"], "https://a.example", True), (["https://a.example"], "https://a.example.org", False)],
+    [
+        ([], "https://a.example", False),
+        (["https://a.example"], "https://a.example", True),
+        (["https://a.example"], "https://a.example.org", False),
+    ],
 )
 def test_only_listed_origins_may_call_from_a_browser(origins, origin, is_allowed):
     client = Service(origins).client()
     answer = client.get("/v1/jobs", headers={"Origin": origin})
     del client.headers["Authorization"]
-    asking = {"Origin": origin, "Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+    asking = {
+        "Origin": origin,
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization",
+    }
     for response in (answer, client.options("/v1/jobs/query", headers=asking)):
-        assert (response.status_code, response.headers.get("Access-Control-Allow-Origin")) == (200, origin if is_allowed else None)
+        assert (response.status_code, response.headers.get("Access-Control-Allow-Origin")) == (
+            200,
+            origin if is_allowed else None,
+        )
 
 
 def test_metrics_count_queues_waits_runs_and_failures(service, api, lawn_id):
@@ -143,9 +179,17 @@ def test_metrics_count_queues_waits_runs_and_failures(service, api, lawn_id):
     service.working = False
     api.submit("query", network=lawn_id)
     families = text_string_to_metric_families(api.get("/v1/metrics").text)
-    found = {(sample.name, *sample.labels.values()): sample.value for family in families for sample in family.samples}
+    found = {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in families
+        for sample in family.samples
+    }
     assert found["bayesd_queued_jobs", "quick"] == 1
-    assert found["bayesd_queue_wait_seconds_count", "quick"] == found["bayesd_job_run_seconds_count", "query"] == 2
+    assert (
+        found["bayesd_queue_wait_seconds_count", "quick"]
+        == found["bayesd_job_run_seconds_count", "query"]
+        == 2
+    )
     assert found["bayesd_jobs_ended_total", "impossible_evidence", "query", "failed"] == 1
 
 

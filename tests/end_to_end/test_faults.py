@@ -59,7 +59,10 @@ def slow_jobs(api, lawn_id):
     names = [f"V{index}" for index in range(120)]
     complete = api.upload("datasets", csv_of(noise.tolist()))
     noise[np.random.default_rng(1).random(noise.shape) < 0.6] = "?"
-    gappy, narrow = api.upload("datasets", csv_of(noise.tolist())), {"dataset": complete, "variables": names[:24], "max_parents": 2}
+    gappy, narrow = (
+        api.upload("datasets", csv_of(noise.tolist())),
+        {"dataset": complete, "variables": names[:24], "max_parents": 2},
+    )
     grid = [[names[at - step], names[at]] for at in range(120) for step in (1, 12) if at >= step]
     network = api.result("fit", dataset=complete, edges=grid)["network"]
     rare = api.upload("networks", networks.binary_document(A=("", [0.5]), B=("A", [1e-3, 1e-2])))
@@ -74,18 +77,44 @@ def slow_jobs(api, lawn_id):
         "search": ("search", {"dataset": gappy, "ess": 1e4, "prior": "uniform"}),
         "fit": ("fit", {"dataset": gappy, "edges": grid}),
         "validate": ("validate", {"dataset": complete, "folds": 500}),
-        "predict": ("predict", {"network": network, "targets": names[12:], "dataset": api.result("sample", network=network, rows=100_000)["dataset"]}),
+        "predict": (
+            "predict",
+            {
+                "network": network,
+                "targets": names[12:],
+                "dataset": api.result("sample", network=network, rows=100_000)["dataset"],
+            },
+        ),
     }
 
 
 @pytest.mark.parametrize(
     "method",
-    ["rejection", "likelihood_weighting", "importance", "gibbs", "exact", "mcmc", "augmentation", "search", "fit", "validate", "predict"],
+    [
+        "rejection",
+        "likelihood_weighting",
+        "importance",
+        "gibbs",
+        "exact",
+        "mcmc",
+        "augmentation",
+        "search",
+        "fit",
+        "validate",
+        "predict",
+    ],
 )
-def test_every_method_heeds_its_time_limit_and_a_cancel_without_losing_its_process(server, api, slow_jobs, method):
+def test_every_method_heeds_its_time_limit_and_a_cancel_without_losing_its_process(
+    server, api, slow_jobs, method
+):
     """A method that fails to stop within two seconds has its process ended, which would show here."""
     kind, request = slow_jobs[method]
-    pools = eventually(lambda: len(found := [p for lane in ("quick", "long") for p in server.lane_processes(lane)[1]]) == 4 and found)
+    pools = eventually(
+        lambda: (
+            len(found := [p for lane in ("quick", "long") for p in server.lane_processes(lane)[1]]) == 4
+            and found
+        )
+    )
     job = api.job(api.submit(kind, **request, time_limit=0.7), wait=60)
     assert job["status"] == "succeeded" or job["error"]["code"] == "time_limit"
     job_id = api.submit(kind, **request, time_limit=3600)
@@ -109,7 +138,10 @@ def test_a_frozen_worker_that_wakes_changes_nothing(tmp_path):
             job = api.job(job_id, wait=60)
         for process in (parent, *pool):
             process.resume()
-        assert api.job(endless(api, api.upload("networks", LAWN), time_limit=1.5), wait=60)["status"] == "succeeded"
+        assert (
+            api.job(endless(api, api.upload("networks", LAWN), time_limit=1.5), wait=60)["status"]
+            == "succeeded"
+        )
         assert (job["status"], job["attempts"], api.job(job_id)) == ("succeeded", 2, job)
         assert len(api.get("/v1/networks").json()["items"]) == 2
 
@@ -124,7 +156,11 @@ def test_the_service_recovers_by_itself_after_half_a_minute_without_redis(tmp_pa
             running(api, jobs[0])
         for _ in range(30):
             response = api.get(f"/v1/jobs/{jobs[0]}")
-            assert (response.status_code, response.headers["Retry-After"], api.get("/healthz").status_code) == (503, "2", 200)
+            assert (
+                response.status_code,
+                response.headers["Retry-After"],
+                api.get("/healthz").status_code,
+            ) == (503, "2", 200)
             time.sleep(1)
         with outside_redis(tmp_path, port=port):
             ended = [answer_to(api, "GET", f"/v1/jobs/{job_id}?wait=60") for job_id in jobs]
@@ -144,7 +180,10 @@ def test_with_redis_full_jobs_end_and_reads_and_deletes_go_on(tmp_path):
         assert [api.job(job_id, wait=60)["error"]["code"] for job_id in jobs] == ["storage_full"] * 2
         assert api.get(f"/v1/networks/{network}?format=bif").status_code == 200
         assert api.delete(f"/v1/datasets/{large}").status_code == 204
-        assert answer_to(api, "POST", "/v1/jobs/query?wait=30", json={"network": network})["status"] == "succeeded"
+        assert (
+            answer_to(api, "POST", "/v1/jobs/query?wait=30", json={"network": network})["status"]
+            == "succeeded"
+        )
 
 
 def test_a_thousand_jobs_under_random_kills_each_end_once(tmp_path):
@@ -165,14 +204,23 @@ def test_a_thousand_jobs_under_random_kills_each_end_once(tmp_path):
 
         with ThreadPoolExecutor(8) as pool:
             futures, killed = [pool.submit(job_of, number) for number in range(1000)], []
-            for number, victim in zip(range(50, 1000, 100), chooser.sample([*victims, *victims, "child", "child"], 10)):
+            for number, victim in zip(
+                range(50, 1000, 100), chooser.sample([*victims, *victims, "child", "child"], 10)
+            ):
                 futures[number].result()
                 with contextlib.suppress(psutil.Error, ValueError):
                     killed += [process.kill() or victim for process in victims[victim]()]
         jobs = [answer_to(api, "GET", f"/v1/jobs/{future.result()}?wait=60") for future in futures]
         assert len(set(killed)) >= 3
         assert {job["status"] for job in jobs} == {"succeeded"}
-        for name, expected in (("jobs", {job["id"] for job in jobs}), ("datasets", {job["result"]["dataset"] for job in jobs})):
+        for name, expected in (
+            ("jobs", {job["id"] for job in jobs}),
+            ("datasets", {job["result"]["dataset"] for job in jobs}),
+        ):
             page = answer_to(api, "GET", f"/v1/{name}?limit=1000")
-            assert ({item["id"] for item in page["items"]}, len(expected), page["next"]) == (expected, 1000, None)
+            assert ({item["id"] for item in page["items"]}, len(expected), page["next"]) == (
+                expected,
+                1000,
+                None,
+            )
         assert answer_to(api, "GET", "/v1/me")["usage"].items() >= {"queued": 0, "running": 0}.items()

@@ -118,4 +118,11 @@ def run(request: Request, workspace: Workspace) -> Result:
 
 
 KIND = JobKind(
-    "fit", "Tables for a structure, or a network updated with data.", FitRequest, FitResult, check, run, makes_records=True)
+    "fit",
+    "Tables for a structure, or a network updated with data.",
+    FitRequest,
+    FitResult,
+    check,
+    run,
+    makes_records=True,
+)

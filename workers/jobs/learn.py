@@ -93,4 +93,11 @@ def run(request: Request, workspace: Workspace) -> Result:
 
 
 KIND = JobKind(
-    "learn", "The posterior over structures, given data.", LearnRequest, LearnResult, modelling.check, run, makes_records=True)
+    "learn",
+    "The posterior over structures, given data.",
+    LearnRequest,
+    LearnResult,
+    modelling.check,
+    run,
+    makes_records=True,
+)

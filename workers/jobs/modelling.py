@@ -98,7 +98,13 @@ def chosen_variables(request: Request, summaries: Summaries) -> list[dict[str, A
 
 def check(request: Request, summaries: Summaries) -> Lane:
     variables, method = chosen_variables(request, summaries), request.get("method", "auto")
-    possible_methods(method, len(variables), model_of(Domain.of(variables), request), is_posterior=True, memory_limit=request["memory_limit"] * 2**20)
+    possible_methods(
+        method,
+        len(variables),
+        model_of(Domain.of(variables), request),
+        is_posterior=True,
+        memory_limit=request["memory_limit"] * 2**20,
+    )
     gappy = [
         variable["name"]
         for variable in variables

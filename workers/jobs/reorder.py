@@ -66,4 +66,6 @@ KIND = JobKind(
     ReorderRequest,
     ReorderResult,
     check,
-    run, makes_records=True)
+    run,
+    makes_records=True,
+)

@@ -52,4 +52,6 @@ def run(request: Request, workspace: Workspace) -> Result:
     return {"dataset": dataset_id, "rows": request["rows"], "seed": request["seed"], "warnings": notes}
 
 
-KIND = JobKind("sample", "Draw a dataset from a network.", SampleRequest, SampleResult, check, run, makes_records=True)
+KIND = JobKind(
+    "sample", "Draw a dataset from a network.", SampleRequest, SampleResult, check, run, makes_records=True
+)

@@ -31,4 +31,11 @@ def run(request: Request, workspace: Workspace) -> Result:
 
 
 KIND = JobKind(
-    "search", "The best structure, given data.", modelling.ModelRequest, SearchResult, modelling.check, run, makes_records=True)
+    "search",
+    "The best structure, given data.",
+    modelling.ModelRequest,
+    SearchResult,
+    modelling.check,
+    run,
+    makes_records=True,
+)

@@ -1,8 +1,8 @@
 """Everything stored, as one zip file. It holds users and records; lists, queues and usage follow from those.
 
-    manifest.json          the format version, the users' accounts and their tokens' digests
-    records/ID             a record's fields, as JSON
-    contents/KEY/INDEX     the chunks of its content and of its parts
+manifest.json          the format version, the users' accounts and their tokens' digests
+records/ID             a record's fields, as JSON
+contents/KEY/INDEX     the chunks of its content and of its parts
 """
 
 import secrets
@@ -24,23 +24,34 @@ _RESTORING = f"{PREFIX}restoring"
 
 def back_up(connection: Connection, file: IO[bytes]) -> int:
     """It may run beside the service: each record is whole, as it was at some moment. Returns how many."""
-    with connection.client() as client, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        connection.client() as client,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         keys = client.scan_iter(f"{PREFIX}record:*", count=1000)
         pending, count = list(dict.fromkeys(key.decode().rpartition(":")[2] for key in keys)), 0
         known = set(pending)
         for record_id in pending:
             fields = _texts(client.hgetall(f"{PREFIX}record:{record_id}"))
-            chunks = {name: client.hget(contents.content_key(key), index) for name, key, index in _chunks(record_id, fields)}
+            chunks = {
+                name: client.hget(contents.content_key(key), index)
+                for name, key, index in _chunks(record_id, fields)
+            }
             if fields and all(chunks.values()):  # or else it has just been deleted
                 for name, chunk in (*chunks.items(), (f"records/{record_id}", orjson.dumps(fields))):
                     archive.writestr(name, chunk)
                 pending += (made := set(fields.get("made", "").split()) - known)
                 known, count = known | made if made else known, count + 1
-        accounts = {user_id: _texts(client.hgetall(account_key(user_id))) for user_id in Users(connection).ids().values()}
+        accounts = {
+            user_id: _texts(client.hgetall(account_key(user_id)))
+            for user_id in Users(connection).ids().values()
+        }
         manifest = {
             "format": FORMAT_VERSION,
             "id": secrets.token_hex(8),
-            "accounts": {user_id: {name: own[name] for name in own.keys() - USAGE} for user_id, own in accounts.items()},
+            "accounts": {
+                user_id: {name: own[name] for name in own.keys() - USAGE} for user_id, own in accounts.items()
+            },
             "tokens": _texts(client.hgetall(f"{PREFIX}tokens")),
         }
         archive.writestr("manifest.json", orjson.dumps(manifest))
@@ -57,8 +68,14 @@ def restore(connection: Connection, file: IO[bytes]) -> int:
     if damaged:
         raise InvalidInput(f"The backup is damaged at {damaged}. Nothing was restored.")
     if manifest["format"] > FORMAT_VERSION:
-        raise InvalidInput(f"The backup is in format {manifest['format']}, from a later release. Upgrade to open it.")
-    records = {name.partition("/")[2]: orjson.loads(archive.read(name)) for name in archive.namelist() if name.startswith("records/")}
+        raise InvalidInput(
+            f"The backup is in format {manifest['format']}, from a later release. Upgrade to open it."
+        )
+    records = {
+        name.partition("/")[2]: orjson.loads(archive.read(name))
+        for name in archive.namelist()
+        if name.startswith("records/")
+    }
     with connection.client() as client:
         is_in_use = client.exists(f"{PREFIX}users") or any(client.scan_iter(f"{PREFIX}record:*", count=1000))
         if is_in_use and client.get(_RESTORING) != manifest["id"].encode():
@@ -70,7 +87,9 @@ def restore(connection: Connection, file: IO[bytes]) -> int:
             if "name" in account:
                 client.hset(f"{PREFIX}users", account["name"], user_id)
         # Jobs come last, so that one that starts at once finds what it needs.
-        for record_id, fields in sorted(records.items(), key=lambda entry: entry[1].get("status") in ("queued", "running")):
+        for record_id, fields in sorted(
+            records.items(), key=lambda entry: entry[1].get("status") in ("queued", "running")
+        ):
             for name, key, index in _chunks(record_id, fields):
                 client.hset(contents.content_key(key), index, archive.read(name))
             connection.run("restore", record_id, *chain.from_iterable(fields.items()))

@@ -11,8 +11,8 @@ from engine.errors import InvalidInput
 from workers.store import contents
 from workers.store.connection import PREFIX, Connection
 from workers.store.errors import NotFound, TooFast
-from workers.store.quotas import Quotas
 from workers.store.queue import Lane
+from workers.store.quotas import Quotas
 from workers.store.records import Collection, Records, timestamp
 
 ENDINGS = ("succeeded", "failed", "cancelled")
@@ -75,7 +75,9 @@ class Jobs:
                 "idempotency_key_reused",
             )
         if outcome == b"queued_jobs":
-            raise TooFast("You have as many jobs queued as your limit allows. Wait for some to start, or cancel them.")
+            raise TooFast(
+                "You have as many jobs queued as your limit allows. Wait for some to start, or cancel them."
+            )
         if outcome == b"deleted":
             raise NotFound("Something that the request refers to has just been deleted.")
         contents.require_commit(outcome)

@@ -19,7 +19,10 @@ class Operations:
         with self._connection.client() as client:
             for lane in Lane:
                 waiting = [owner.decode() for owner in client.zrange(f"{PREFIX}waiting:{lane}", 0, -1)]
-                queued = {names.get(owner, owner): client.zcard(f"{PREFIX}queue:{lane}:{owner}") for owner in waiting}
+                queued = {
+                    names.get(owner, owner): client.zcard(f"{PREFIX}queue:{lane}:{owner}")
+                    for owner in waiting
+                }
                 lanes[lane.value] = {"workers": self._queue.workers(lane), "queued": queued, "running": []}
             for job_id in (own.decode() for own in client.zrange(f"{PREFIX}leases", 0, -1)):
                 fields = client.hmget(Collection.JOBS.key(job_id), "lane", "kind", "owner", "holder")
@@ -28,9 +31,15 @@ class Operations:
                     job = {"id": job_id, "kind": kind, "user": names.get(owner, owner), "process": holder}
                     lanes[its_lane]["running"].append(job)
             memory = client.info("memory")
-        return {"lanes": lanes, "storage": {"used_bytes": memory["used_memory"], "limit_bytes": memory["maxmemory"] or None}}
+        return {
+            "lanes": lanes,
+            "storage": {"used_bytes": memory["used_memory"], "limit_bytes": memory["maxmemory"] or None},
+        }
 
     def tallies(self) -> dict[tuple[str, ...], float]:
         """What the scripts have counted, by metric and labels. For a histogram, the last is a bucket or "sum"."""
         with self._connection.client() as client:
-            return {tuple(field.decode().split(":")): float(value) for field, value in client.hgetall(f"{PREFIX}metrics").items()}
+            return {
+                tuple(field.decode().split(":")): float(value)
+                for field, value in client.hgetall(f"{PREFIX}metrics").items()
+            }

@@ -14,7 +14,6 @@ from workers.store import contents
 from workers.store.connection import PREFIX, Connection
 from workers.store.errors import Conflict, Forbidden, NotFound
 
-
 EVERYONE = "shared"  # as an owner: lists what has been shared
 
 
@@ -93,14 +92,18 @@ class Records:
     def fields(self, owner: str, collection: Collection, record_id: str, *names: str) -> list[Any]:
         """Of a record that is the owner's, or is shared."""
         with self._connection.client() as client:
-            stored_owner, shared, lent, *values = client.hmget(collection.key(record_id), ["owner", "shared", "lent", *names])
+            stored_owner, shared, lent, *values = client.hmget(
+                collection.key(record_id), ["owner", "shared", "lent", *names]
+            )
         if stored_owner != owner.encode() and not shared and not lent:
             raise collection.not_found(record_id)
         return list(values)
 
     def require_own(self, owner: str, collection: Collection, record_id: str) -> None:
         if self.fields(owner, collection, record_id, "owner") != [owner.encode()]:
-            raise Forbidden(f"This {collection.noun} is shared with you to read. Only its owner can change it.")
+            raise Forbidden(
+                f"This {collection.noun} is shared with you to read. Only its owner can change it."
+            )
 
     def share(self, owner: str, collection: Collection, record_id: str, is_shared: bool) -> None:
         self.require_own(owner, collection, record_id)
@@ -148,4 +151,6 @@ class Records:
         self.require_own(owner, collection, record_id)
         if needing := self._connection.run("delete", owner, record_id):
             jobs = in_words(sorted(job_id.decode() for job_id in needing))
-            raise Conflict(f"This {collection.noun} is needed by {jobs}. Wait for that to end, or cancel it.", "in_use")
+            raise Conflict(
+                f"This {collection.noun} is needed by {jobs}. Wait for that to end, or cancel it.", "in_use"
+            )

@@ -59,12 +59,16 @@ class Users:
         entry, account = orjson.loads(found[0]), _decoded(dict(zip(found[1::2], found[2::2])))
         if account.get("disabled") == "1":
             return None
-        return User(entry["user"], account.get("name", ADMINISTRATOR), _quotas(account), entry.get("read_only", False))
+        return User(
+            entry["user"], account.get("name", ADMINISTRATOR), _quotas(account), entry.get("read_only", False)
+        )
 
     def ids(self) -> dict[str, str]:
         """By name."""
         with self._connection.client() as client:
-            return {ADMINISTRATOR: ADMINISTRATOR} | dict(sorted(_decoded(client.hgetall(f"{PREFIX}users")).items()))
+            return {ADMINISTRATOR: ADMINISTRATOR} | dict(
+                sorted(_decoded(client.hgetall(f"{PREFIX}users")).items())
+            )
 
     def describe(self, name: str) -> dict[str, Any]:
         with self._connection.client() as client:
@@ -77,7 +81,9 @@ class Users:
             "usage": {field: int(account.get(field, 0)) for field in USAGE},
         }
 
-    def change(self, name: str, disabled: bool | None = None, limits: Mapping[str, int] | None = None) -> None:
+    def change(
+        self, name: str, disabled: bool | None = None, limits: Mapping[str, int] | None = None
+    ) -> None:
         if disabled and name == ADMINISTRATOR:
             raise InvalidInput("The administrator cannot be disabled. Change BAYESD_ADMIN_TOKEN instead.")
         fields = {**(limits or {}), **({} if disabled is None else {"disabled": int(disabled)})}
@@ -87,7 +93,11 @@ class Users:
 
     def id_of(self, name: str) -> str:
         with self._connection.client() as client:
-            found = ADMINISTRATOR if name == ADMINISTRATOR else (client.hget(f"{PREFIX}users", name) or b"").decode()
+            found = (
+                ADMINISTRATOR
+                if name == ADMINISTRATOR
+                else (client.hget(f"{PREFIX}users", name) or b"").decode()
+            )
         if not found:
             raise NotFound(f"There is no user {quoted(name)}.{suggestion(name, self.ids())}")
         return found
@@ -112,7 +122,10 @@ class Users:
 
     def _entries(self, user_id: str) -> dict[bytes, dict[str, Any]]:
         with self._connection.client() as client:
-            entries = {digest: orjson.loads(entry) for digest, entry in client.hscan_iter(f"{PREFIX}tokens", count=1000)}
+            entries = {
+                digest: orjson.loads(entry)
+                for digest, entry in client.hscan_iter(f"{PREFIX}tokens", count=1000)
+            }
         return {digest: entry for digest, entry in entries.items() if entry["user"] == user_id}
 
 
@@ -123,7 +136,9 @@ def _now() -> str:
 def _token_entry(user_id: str, label: str, read_only: bool) -> bytes:
     """The admit script finds the user by its place at the start."""
     token_id = f"token_{secrets.token_hex(6)}"
-    return orjson.dumps({"user": user_id, "id": token_id, "label": label, "read_only": read_only, "created_at": _now()})
+    return orjson.dumps(
+        {"user": user_id, "id": token_id, "label": label, "read_only": read_only, "created_at": _now()}
+    )
 
 
 def _shown(entry: dict[str, Any]) -> dict[str, Any]:
