@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiled import BoolMatrix, CodeMatrix, IntArray
 from engine.cuts import GAP_STATE
-from engine.dataset import MISSING, Dataset
+from engine.dataset import Dataset
 from engine.domain import Domain
 from engine.errors import InvalidInput
 
@@ -90,7 +90,7 @@ def observations_of(dataset: Dataset, variables: Sequence[int], gaps: str = "int
     seen, _ = (seen if usable.all() else seen.rows(np.flatnonzero(usable))).distinct()
     if gaps != "state":
         return seen
-    is_gap = seen.codes == MISSING
+    is_gap = seen.codes < 0
     codes = np.where(is_gap, np.array(seen.domain.sizes, np.int16)[:, None], seen.codes)
     domain = seen.domain.with_last_state(np.flatnonzero(is_gap.any(axis=1)).tolist(), GAP_STATE)
     return seen._replace(domain=domain, codes=codes)

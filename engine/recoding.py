@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.compiled import BoolArray, IntArray
 from engine.cuts import GAP_STATE, Cuts, choose_cuts
-from engine.dataset import MISSING, UNKNOWN, Column, Dataset
+from engine.dataset import MISSING, SLIP, UNKNOWN, Column, Dataset
 from engine.domain import Domain, Traits
 from engine.errors import InvalidInput, listed, quoted, suggestion
 
@@ -20,7 +20,7 @@ def recoded(dataset: Dataset, domain: Domain) -> Dataset:
     """The same rows, with the variables of `domain` in its order, each coded from the column of its name.
 
     A gap is MISSING, as is all of a variable that has no column; or the state "?", where there is one.
-    A value that is no state, and falls in no bin, is UNKNOWN.
+    A value that is no state, and falls in no one bin, is UNKNOWN.
     """
     by_name, rows = {column.name: column for column in dataset.columns}, len(dataset.columns[0].cells)
     absent = np.zeros(rows, np.uint8), np.array([MISSING], np.int16)
@@ -85,6 +85,10 @@ def _recoded(column: Column, states: Sequence[str], cuts: Cuts | None) -> Column
         if found is None and cuts and not gaps[index]:
             found = cuts.bin_of(text)
         codes[index] = codes[index] if found is None else found
+    if cuts and (sides := column.open_sides) is not None:
+        codes[(sides == SLIP) | ((sides != 0) & (codes != np.where(sides < 0, 0, len(cuts.points))))] = (
+            UNKNOWN
+        )
     return dataclasses.replace(
         column, state_of_value=codes, states=states, cuts=cuts, set_aside=None, variables_of_value=None
     )

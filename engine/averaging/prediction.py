@@ -28,13 +28,23 @@ from engine.observations import Observations, every_row
 from engine.recoding import recoded
 
 NETWORK_CASE_CELLS = 200_000  # past this the junction tree is the quicker
+FEWEST_EFFECTIVE_DRAWS = 30
 ROWS_PER_TASK = 2000
 POSTERIOR_STEPS, FEWEST_DRAWS = 1e9, 200  # rows times draws times variables: some ten seconds
+
+
+class Posteriors(NamedTuple):
+    """By row."""
+
+    logs: FloatArray  # log P(the row, less its targets)
+    chances: FloatMatrix  # the states of each target in turn
+    lopsidedness: FloatArray  # 1 if the row weighs all members alike; it divides their effective number
 
 
 class Prediction(NamedTuple):
     table: FloatMatrix  # as `PredictedRows` reads it
     draws: int | None
+    doubtful_rows: int  # whose evidence leaves few effective draws
 
 
 def check_size(domain: Domain, targets: Sequence[int], rows: int) -> None:
@@ -61,21 +71,23 @@ def predict(
     else:
         mixture = Mixture.of(model)
     is_known = ~is_unknown.any(axis=0)
-    logs, chances = posteriors_of_rows(mixture, seen.rows(np.flatnonzero(is_known)), targets, control)
+    logs, chances, lopsidedness = posteriors_of_rows(
+        mixture, seen.rows(np.flatnonzero(is_known)), targets, control
+    )
     table = np.full((len(is_known), 2 + chances.shape[1]), math.nan)
     table[:, 0] = FIRST_UNKNOWN + is_unknown.argmax(axis=0)
     table[is_known] = np.column_stack((np.where(logs > -math.inf, FINE, IMPOSSIBLE), logs, chances))
     table[table[:, 0] != FINE, 1:] = math.nan
-    return Prediction(table[places], draws)
+    doubtful = seen.counts[is_known] @ (FEWEST_EFFECTIVE_DRAWS * lopsidedness > draws) if draws else 0
+    return Prediction(table[places], draws, int(doubtful))
 
 
 def posteriors_of_rows(
     mixture: Mixture, seen: Observations, targets: Sequence[int], control: Control
-) -> tuple[FloatArray, FloatMatrix]:
-    """log P(the row, less its targets), and the states of each target in turn."""
+) -> Posteriors:
     domain, rows = mixture.domain, len(seen.counts)
     places = np.r_[(*map(domain.span, targets), slice(0))].astype(np.int64)
-    logs, chances = np.empty(rows), np.zeros((rows, len(places)))
+    logs, chances, _ = found = Posteriors(np.empty(rows), np.zeros((rows, len(places))), np.zeros(rows))
     most_cells = NETWORK_CASE_CELLS if mixture.network else limits.CASE_CELLS
     rooms = functools.cache(lambda _: Buckets.room_for(len(domain), most_cells))
     step = max(1, ROWS_PER_TASK // len(mixture.members.families))
@@ -101,8 +113,7 @@ def posteriors_of_rows(
                 marginals,
                 places,
                 bool(mixture.network),
-                logs,
-                chances,
+                found,
             )
 
     control.map(solve, range(0, rows, step))
@@ -114,7 +125,7 @@ def posteriors_of_rows(
             )
         control.report(row / rows, "predicting the hardest rows")
         logs[row], chances[row] = _by_junction_tree(mixture.network, seen, row, targets, places, control)
-    return logs, chances
+    return found
 
 
 def _by_junction_tree(
@@ -147,11 +158,10 @@ def _solve(
     marginals: FloatArray,
     places: IntArray,
     is_strict: bool,
-    logs: FloatArray,
-    chances: FloatMatrix,
+    found: Posteriors,
 ) -> tuple[int, int]:
     """Go on for a while, and return the next row and member. A row that cannot be solved here gets NaN in `logs`."""
-    steps = 0
+    steps, (logs, chances, lopsidedness) = 0, found
     while row < end and steps < STEPS_PER_CALL:
         if not member:
             read_row(rows, row, blank)
@@ -176,6 +186,9 @@ def _solve(
             ratio = math.exp(-abs(log_weight - logs[row]))
             share = (1.0 if log_weight > logs[row] else ratio) / (1 + ratio)
             logs[row], steps = max(logs[row], log_weight) + math.log1p(ratio), steps + steps_taken(room)
+            lopsidedness[row] = lopsidedness[row] * (1 - share) ** 2 + share**2 * math.exp(
+                -members.log_shares[member]
+            )
             for index, place in enumerate(places):
                 chances[row, index] += share * (marginals[place] - chances[row, index])
         member, steps = (member + 1) % len(members.families), steps + 10

@@ -1,5 +1,6 @@
 """A query averaged over structures and tables, each weighted by the probability that it gives the evidence."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -9,12 +10,15 @@ from engine.averaging.models import Models
 from engine.averaging.scenarios import answer_scenarios
 from engine.compiled import FloatArray
 from engine.control import Control
+from engine.domain import Domain
+from engine.errors import ImpossibleEvidence, quoted
 from engine.inference.naming import by_state, in_names
 from engine.inference.values import Answer, Query
 
 
 def averaged(models: Models, query: Query, control: Control) -> dict[str, Any]:
-    domain, answers = models.domain, answer_scenarios(models, [query], control)
+    domain, query = models.domain, _with_settings_seen(models.domain, query)
+    answers = answer_scenarios(models, [query], control)
     asked = np.r_[(*map(domain.span, query.targets), slice(0))]
 
     def spread_out(values: FloatArray) -> FloatArray:
@@ -38,4 +42,18 @@ def averaged(models: Models, query: Query, control: Control) -> dict[str, Any]:
         result
         | {"intervals": by_state(domain, query, intervals)}
         | answers.verdict(models, query.sampling.seed)
+    )
+
+
+def _with_settings_seen(domain: Domain, query: Query) -> Query:
+    """Evidence on a variable that was set can only weigh the state that it was set to."""
+    log_scale = query.evidence.log_scale
+    for variable, state in query.interventions.items():
+        if not (weight := query.evidence.likelihood(domain, variable)[state]):
+            raise ImpossibleEvidence(
+                f"The evidence on {quoted(domain.names[variable])} rules out the state that it is set to."
+            )
+        log_scale += math.log(weight)
+    return dataclasses.replace(
+        query, evidence=query.evidence.seeing(query.interventions)._replace(log_scale=log_scale)
     )

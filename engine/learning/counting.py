@@ -66,7 +66,7 @@ class Expectation:
             if row < 0:
                 raise TooLarge(
                     f"Summing over the gaps of one row takes over {limits.CASE_CELLS:,} cells in this structure.",
-                    'Allow fewer parents, leave out the emptiest columns, or set "missing" to "state".',
+                    "Use a sparser structure, or data with fewer gaps.",
                 )
             total += log_likelihood
         return counts, total

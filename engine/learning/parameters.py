@@ -88,9 +88,11 @@ def fit(
     if not observations.has_gaps:
         values = means(counts)
         return Fitted(layout, values, counts, float(counts[counts > 0] @ np.log(values[counts > 0])))
+    # A variable that is never seen could otherwise rest for ever where all its states are alike.
+    nudges = np.random.default_rng(0).uniform(0.95, 1.05, len(counts))
     expect, values = (
         Expectation(observations, layout, control),
-        normalised(counts + prior + fallback + uniform / 1000, widths),
+        normalised((counts + prior + fallback + uniform / 1000) * nudges, widths),
     )
     iterations, converged = 0, False
     while not iterations or not (converged or iterations == MOST_ITERATIONS or control.time_is_up):

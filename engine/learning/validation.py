@@ -13,7 +13,7 @@ from engine.compiled import FloatArray, FloatMatrix, IntArray
 from engine.control import Control
 from engine.dataset import Dataset
 from engine.domain import Domain
-from engine.errors import InvalidInput
+from engine.errors import InvalidInput, quoted
 from engine.learning import metrics
 from engine.learning.model import Model
 from engine.learning.parameters import fit, layout_of, score_prior
@@ -52,9 +52,10 @@ def validate(
         warnings |= dict.fromkeys(best.warnings)
         structures = (list(map(members_of, own)) for own in (best.structure, [0] * len(names)))
         wanted = [training.domain.variable(target)] if target else []
-        logs, chances = zip(
+        logs, chances, notes = zip(
             *(_held_out(training, test, parents, model, wanted, control) for parents in structures)
         )
+        warnings |= dict.fromkeys(notes[0])
         losses.append([-test.counts @ own for own in logs])
         sizes.append(test.total)
         if wanted:
@@ -66,6 +67,10 @@ def validate(
     reports = [metrics.log_loss(np.array(own), np.array(sizes)) for own in zip(*losses)]
     if target:
         truth, weights, *predictions = map(np.concatenate, zip(*cases))
+        if not weights.sum():
+            raise InvalidInput(
+                f"{quoted(target)} was missing or set in every row, so it cannot be the target."
+            )
         states = whole.domain.states[whole.domain.variable(target)]
         for report, own in zip(reports, predictions):
             report["target"] = {"name": target} | metrics.classification(states, truth, weights, own)
@@ -112,10 +117,10 @@ def _held_out(
     model: Model,
     wanted: list[int],
     control: Control,
-) -> tuple[FloatArray, FloatMatrix]:
-    """The log probability of each test row, and the posterior of the wanted variable given the rest of it."""
+) -> tuple[FloatArray, FloatMatrix, list[str]]:
+    """The log probability of each test row, the posterior of the wanted variable given the rest of it, and warnings."""
     layout = layout_of(training.domain, parents)
-    mixture = Mixture.of(fit(training, layout, score_prior(layout, model), control).network(training.domain))
-    return posteriors_of_rows(mixture, test, [], control)[0], posteriors_of_rows(
-        mixture, test, wanted, control
-    )[1]
+    fitted = fit(training, layout, score_prior(layout, model), control)
+    mixture = Mixture.of(fitted.network(training.domain))
+    whole, predicted = (posteriors_of_rows(mixture, test, targets, control) for targets in ([], wanted))
+    return whole.logs, predicted.chances, fitted.warnings

@@ -213,3 +213,57 @@ def test_validation_bins_each_fold_by_its_own_training_rows(api, missing, monkey
         == sum(missing != "drop" or row[0] != "" for row in rows)
     )
     assert result["target"]["auc"] > 0.85 > 0.6 > result["baseline"]["target"]["auc"]
+
+
+def test_evidence_on_a_variable_that_is_set_only_weighs_that_state(api, chain_id):
+    request = {"posterior": api.submit("learn", dataset=chain_id), "do": {"A": "true"}, "targets": ["A"]}
+    assert (
+        api.job(api.submit("query", **request, evidence={"A": "false"}))["error"]["code"]
+        == "impossible_evidence"
+    )
+    result = api.result("query", **request, evidence={"A": {"true": 0.2, "false": 0.9}})
+    assert (result["marginals"]["A"]["true"], result["log_evidence_probability"]) == pytest.approx(
+        (1, math.log(0.2))
+    )
+
+
+def test_a_variable_set_to_an_unknown_state_adds_nothing_to_the_likelihood(api):
+    dataset = api.upload("datasets", b"A,B,I\nx,x,\ny,y,\n" + b",x,A\n,y,A\n" * 50, intervention_column="I")
+    assert api.result("fit", dataset=dataset, edges=[])["log_likelihood"] == pytest.approx(
+        104 * math.log(0.5)
+    )
+
+
+def test_a_hidden_cause_with_even_tables_is_still_learnt(api):
+    even = {"states": ["x", "y"], "parents": ["H"], "table": [[0.5, 0.5]] * 2}
+    variables = [
+        {"name": "H", "states": ["x", "y"], "parents": [], "table": [[0.5, 0.5]]},
+        *({"name": name} | even for name in "ABC"),
+    ]
+    request = {
+        "network": api.upload("networks", {"variables": variables}),
+        "dataset": api.upload("datasets", b"A,B,C\n" + b"x,x,x\ny,y,y\n" * 50),
+    }
+    assert api.result("fit", **request, pseudo_count=0)["log_likelihood"] == pytest.approx(
+        100 * math.log(0.5), abs=1e-3
+    )
+
+
+def test_a_bound_or_a_slip_is_predicted_from_only_if_it_lies_in_one_bin(api):
+    training = api.upload(
+        "datasets", csv_of([(size / 10, size > 50) for size in range(1, 100)], ["size", "large"])
+    )
+    network = api.result("search", dataset=training)["network"]
+    rows = [("<9", ""), ("oops", ""), (">50", ""), ("", ""), *((9.5 + size, "") for size in range(60))]
+    result = api.result(
+        "predict",
+        network=network,
+        dataset=api.upload("datasets", csv_of(rows, ["size", "large"])),
+        targets=["large"],
+    )
+    assert [(error["row"], error["code"]) for error in result["errors"]] == [
+        (1, "unknown_state"),
+        (2, "unknown_state"),
+    ]
+    assert result["first_rows"][2]["predicted"] == {"large": "True"}
+    assert "Rows are numbered" in result["warnings"][0]

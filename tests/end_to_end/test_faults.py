@@ -56,6 +56,7 @@ def test_a_job_past_its_memory_fails_alone(api, lawn_id):
 def slow_jobs(api, lawn_id):
     """A request for each method that would take far longer than its test."""
     noise = np.random.default_rng(0).integers(0, 2, (2000, 120)).astype(object)
+    wide = api.upload("datasets", csv_of(np.random.default_rng(0).integers(0, 2, (5000, 450)).tolist()))
     names = [f"V{index}" for index in range(120)]
     complete = api.upload("datasets", csv_of(noise.tolist()))
     noise[np.random.default_rng(1).random(noise.shape) < 0.6] = "?"
@@ -74,7 +75,7 @@ def slow_jobs(api, lawn_id):
         "exact": ("learn", narrow | {"method": "exact", "prior": "uniform", "ess": 1e5}),
         "mcmc": ("learn", {"dataset": complete, "tolerance": 1e-4}),
         "augmentation": ("learn", {"dataset": gappy, "tolerance": 1e-4}),
-        "search": ("search", {"dataset": gappy, "ess": 1e4, "prior": "uniform"}),
+        "search": ("search", {"dataset": wide}),
         "fit": ("fit", {"dataset": gappy, "edges": grid}),
         "validate": ("validate", {"dataset": complete, "folds": 500}),
         "predict": (

@@ -69,7 +69,7 @@ def test_each_rows_posteriors_are_those_of_the_joint_table(seed, room, monkeypat
         random.permutation(9)[: seed % 4].tolist(),
     )
     seen.codes[targets], seen.was_set[targets] = -1, False
-    logs, chances = posteriors_of_rows(Mixture.of(network), seen, targets, Control())
+    logs, chances, _ = posteriors_of_rows(Mixture.of(network), seen, targets, Control())
     for row, (codes, was_set) in enumerate(zip(seen.codes.T, seen.was_set.T)):
         joint = joint_with_row(network, codes, was_set)
         assert math.exp(logs[row]) == pytest.approx(joint.sum(), rel=1e-10, abs=0)
@@ -89,7 +89,7 @@ def test_evidence_far_below_the_range_of_a_float_still_balances():
     seen = Observations(
         network.domain, np.ones((201, 1), np.int16), np.ones(1, np.int64), np.zeros((201, 1), bool)
     )
-    logs, chances = posteriors_of_rows(Mixture.of(network), seen, [0], Control())
+    logs, chances, _ = posteriors_of_rows(Mixture.of(network), seen, [0], Control())
     assert chances[0] == pytest.approx([0.5, 0.5])
     assert logs[0] == pytest.approx(100 * math.log(tables[1][0, 1] * tables[1][1, 1]))
 

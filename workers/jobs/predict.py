@@ -59,7 +59,12 @@ def run(request: Request, workspace: Workspace) -> Result:
     model, dataset = source(request, workspace), workspace.dataset(request["dataset"])
     domain, targets = model.domain, model.domain.variables(request["targets"])
     warnings = matching_notes([column.name for column in dataset.columns], domain.names, request["targets"])
-    table, draws = predict(model, dataset, targets, workspace.control)
+    notes = workspace.records.summary(workspace.owner, Collection.DATASETS, request["dataset"])["notes"]
+    if left_out := [note for note in notes if "left out" in note]:
+        warnings.append(
+            f"Rows are numbered as in the dataset's CSV export, not as in its file. {' '.join(left_out)}"
+        )
+    table, draws, doubtful = predict(model, dataset, targets, workspace.control)
     rows = PredictedRows(
         len(table), list(domain.names), {domain.names[own]: list(domain.states[own]) for own in targets}
     )
@@ -80,10 +85,14 @@ def run(request: Request, workspace: Workspace) -> Result:
     }
     if isinstance(model, Models):
         warnings += [] if model.converged else [UNCONVERGED]
+        if doubtful:
+            warnings.append(
+                f"{doubtful:,} observations are so unusual that their answers rest on few of the draws."
+            )
         result |= {
             "method": "posterior_average",
             "exact": False,
-            "converged": model.converged,
+            "converged": model.converged and not doubtful,
             "diagnostics": {"samples": draws},
         }
     return result

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.compiled import FloatArray, IntArray
 from engine.cuts import Cuts, choose_cuts
-from engine.dataset import MISSING, Column
+from engine.dataset import MISSING, SLIP, Column
 from engine.errors import InvalidInput, listed, quoted
 from engine.formats.tables.reading import Reading
 from engine.formats.text import ambiguous
@@ -60,7 +60,14 @@ def binned(reading: Reading) -> Column:
     rule = "as given" if options.cuts is not None else _RULES[options.binning]
     reading.notes.append(f"{subject} was put in {count} bin(s) {rule}: {listed(states)}.")
     binning = (options.bins, options.binning) if options.cuts is None and not options.states else None
-    return reading.column(states=states, state_of_value=codes, cuts=cuts, binning=binning)
+    sides[strays] = SLIP
+    return reading.column(
+        states=states,
+        state_of_value=codes,
+        cuts=cuts,
+        binning=binning,
+        open_sides=sides if sides.any() else None,
+    )
 
 
 def _bounds(reading: Reading) -> tuple[FloatArray, IntArray]:

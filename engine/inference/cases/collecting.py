@@ -22,7 +22,8 @@ def collect(layout: Layout, values: FloatArray, case: Case, room: Buckets) -> tu
     find_relevant(layout, case, room)
     for variable in room.relevant[: room.totals[0]]:
         room.offset_start[variable] = CONSTANT
-        if case.is_set[variable]:
+        if case.is_set[variable]:  # to an unknown state, each is as likely
+            log_product -= math.log(layout.sizes[variable]) if case.observed[variable] < 0 else 0.0
             continue
         count = _unknowns(layout, case, room, variable)
         if count:

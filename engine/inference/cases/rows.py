@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from engine.compiled import BoolMatrix, CodeMatrix, IntArray, helper
 from engine.inference.cases.state import Buckets, Case
+from engine.inference.evidence import UNOBSERVED
 from engine.observations import Observations
 
 STEPS_PER_CALL = 5_000_000
@@ -23,7 +24,7 @@ class Rows(NamedTuple):
 def read_row(rows: Rows, row: int, case: Case) -> None:
     for variable in range(len(case.observed)):
         case.observed[variable], case.is_set[variable] = (
-            rows.codes[variable, row],
+            max(rows.codes[variable, row], UNOBSERVED),
             rows.was_set[variable, row],
         )
 

@@ -5,7 +5,7 @@ import numpy as np
 from engine import limits
 from engine.compiled import CodeMatrix, FloatArray, IntArray, kernel
 from engine.control import Control
-from engine.errors import TooLarge, magnitude
+from engine.errors import TooLarge
 from engine.inference.cases.collecting import collect
 from engine.inference.cases.distributing import draw_unknowns
 from engine.inference.cases.rows import STEPS_PER_CALL, Rows, read_row, steps_taken
@@ -23,9 +23,10 @@ class Completion:
     def __init__(self, observations: Observations, copies: int, stream: Stream) -> None:
         is_gappy = observations.codes.min(axis=0) < 0
         complete, gappy = np.flatnonzero(~is_gappy), np.flatnonzero(is_gappy)
-        if (cells := int(observations.counts[gappy].sum()) * len(observations.domain)) > limits.GAPPY_CELLS:
+        count = int(observations.counts[gappy].sum())
+        if count > (most := min(limits.GAPPY_OBSERVATIONS, limits.GAPPY_CELLS // len(observations.domain))):
             raise TooLarge(
-                f"The rows with gaps have {magnitude(cells)} cells; the limit is {magnitude(limits.GAPPY_CELLS)}.",
+                f"{count:,} observations have gaps; with these variables at most {most:,} can be integrated over.",
                 'List fewer "variables", or set "missing" to "state" or "drop".',
             )
         self._gappy, self._first, self._stream = Rows.of(observations.rows(gappy)), len(complete), stream
