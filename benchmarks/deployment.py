@@ -141,6 +141,7 @@ def under_load(_):
             _Client(url, token),
         )
         header, _, rows = observed.csv(observed.frame("alarm", 9000)).partition(b"\n")
+        other("/v1/jobs/query?wait=60", small)  # by its answer, the long polls are all open
         content, times = header + b"\n" + rows * (10**8 // len(rows) + 1), []
         with ThreadPoolExecutor(1) as pool:
             uploads = [pool.submit(api.upload, "datasets", content) for _ in range(3)]

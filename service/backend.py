@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from flask import current_app
 
 from workers.store import Store
-from workers.store.queue import Lane
 
 
 @dataclass(frozen=True)
 class Backend:
     store: Store
     admin_token: str
-    wake: Callable[[Lane], None]
     run_file_task: Callable[..., bytes]  # as FilePool.run
     origins: Sequence[str] = ()  # of the web pages that may call the API
     rates: dict[str, tuple[int, int]] = field(

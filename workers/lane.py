@@ -8,6 +8,7 @@ import secrets
 import socket
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 from celery import bootsteps, signals
@@ -17,8 +18,8 @@ from engine.compiled import load_all_kernels
 from workers import logs, runner
 from workers.store import Store
 from workers.store.errors import Unavailable
-from workers.store.queue import Lane
-from workers.wake_ups import TASK, create_celery, wake_up
+from workers.store.queue import WAKE_TASK, Lane
+from workers.wake_ups import create_celery
 
 REAP_SECONDS = 0.5
 NICENESS = 10  # for long jobs, so that the API and small queries get a core at once
@@ -43,7 +44,7 @@ class LaneWorker:
                 worker.timer.call_repeatedly(REAP_SECONDS, reap, (worker.pool,))
 
         self._celery.steps["worker"].add(Reaper)
-        self._celery.task(name=TASK, shared=False)(self._run_queued_jobs)
+        self._celery.task(name=WAKE_TASK, shared=False)(self._run_queued_jobs)
         signals.worker_shutting_down.connect(self._begin_shutdown)
         self._celery.Worker(
             hostname=self._id,
@@ -69,9 +70,7 @@ class LaneWorker:
         pool.maintain_pool()  # Celery alone leaves a dead process's slot idle for five seconds
         with contextlib.suppress(Unavailable):
             unannounced = self._store.queue.reap(self._lane, self._id, pool.info["processes"])
-            self._store.queue.announce(
-                self._lane, [wake_up(self._lane) for _ in range(min(unannounced, self._slots))]
-            )
+            self._store.queue.announce(self._lane, min(unannounced, self._slots))
 
     def _begin_shutdown(self, **_: Any) -> None:
         self._shutdown_flag[0] = 1
@@ -88,6 +87,8 @@ def main(lane: str, slots: str) -> None:
     )
     if lane == Lane.LONG:
         os.nice(NICENESS)
+        with contextlib.suppress(OSError):  # where Linux shares the cores by session, only this counts
+            Path("/proc/self/autogroup").write_text(str(NICENESS))
     gc.freeze()  # or each full collection in a child walks, and so copies, all that was imported
     LaneWorker(os.environ["BAYESD_REDIS_URL"], Lane(lane), int(slots)).start()
 

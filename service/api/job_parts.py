@@ -1,6 +1,5 @@
 """What jobs keep beside their results: a posterior's draws, and the rows of a prediction."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ from marshmallow import Schema, fields
 
 from engine.averaging.predicted_rows import PredictedRows
 from service.api.access import caller
-from service.api.plumbing import Blueprint, json_response
+from service.api.plumbing import Blueprint, json_response, let_others_run
 from service.api.records import exported
 from service.api.schemas import PageArguments, page_of
 from service.backend import backend
@@ -58,7 +57,7 @@ def rows(arguments: dict[str, Any], id: str) -> Response:
         yield table.csv_header()
         for first in range(0, table.rows, step := 1 + CHUNK_BYTES // (8 * table.width)):
             yield table.csv(read(first, step), first)
-            time.sleep(0)  # a fast reader never makes gevent wait, and so would hold its loop
+            let_others_run()
 
     if arguments["format"] == "csv":
         return exported(lines(), "text/csv", id, "csv")

@@ -1,5 +1,6 @@
 """/v1/jobs"""
 
+import random
 import secrets
 import time
 from typing import Any
@@ -24,7 +25,10 @@ from workers.store.quotas import Quotas
 from workers.store.records import Collection
 
 LONGEST_WAIT = 60
-RECHECK_SECONDS = 5  # in case the subscription is silently dead
+RECHECK_SECONDS = (
+    3,
+    15,
+)  # in case the subscription is silently dead; spread, or all waiters would ask at once
 
 
 class WaitArguments(StrictSchema):
@@ -89,7 +93,7 @@ def _add_submit(kind: JobKind) -> None:
         }
         seeded = {"seed": secrets.randbits(SEED_BITS)} | _within_quotas(job_request, caller().quotas)
         lane = kind.check(seeded, summaries)
-        job_id = store.jobs.submit(
+        return store.jobs.submit(
             owner,
             kind.name,
             seeded,
@@ -98,8 +102,6 @@ def _add_submit(kind: JobKind) -> None:
             [job_request[name] for name in summaries],
             caller().quotas.kept_seconds,
         )
-        backend().wake(lane)
-        return job_id
 
     def submit(arguments: dict[str, Any], job_request: Request) -> Response:
         store, owner = backend().store, caller().id
@@ -109,8 +111,7 @@ def _add_submit(kind: JobKind) -> None:
             job_request, idempotency
         )
         g.job_id = job_id
-        _wait(job_id, arguments["wait"])
-        job = store.jobs.get(owner, job_id)
+        job = _awaited(job_id, arguments["wait"])
         response = _job_response(job, 200 if job.ended else 202)
         response.location = f"/v1/jobs/{job_id}"
         return response
@@ -131,12 +132,10 @@ def _add_submit(kind: JobKind) -> None:
 
 
 def poll(arguments: dict[str, Any], id: str) -> Response:
-    _wait(id, arguments["wait"])
-    if request.if_none_match:
-        version, _ = backend().store.jobs.state(caller().id, id)
-        if request.if_none_match.contains_weak(str(version)):
-            return Response(status=304, headers={"ETag": f'"{version}"'})
-    return _job_response(backend().store.jobs.get(caller().id, id))
+    job = _awaited(id, arguments["wait"])
+    if request.if_none_match.contains_weak(str(job.version)):
+        return Response(status=304, headers={"ETag": f'"{job.version}"'})
+    return _job_response(job)
 
 
 def cancel(_: dict[str, Any], id: str) -> Response:
@@ -153,14 +152,18 @@ def unknown_kind(name: str) -> Response:
     raise Problem(404, "not_found", f"There is no kind of job {quoted(name)}.{suggestion(name, KINDS)}")
 
 
-def _wait(job_id: str, seconds: float) -> None:
-    if not seconds:
-        return
+def _awaited(job_id: str, seconds: float) -> jobs.Job:
     store, deadline = backend().store, time.monotonic() + seconds
+    if not seconds:
+        return store.jobs.get(caller().id, job_id)
     with store.endings.watch(job_id) as news:
-        while not store.jobs.state(caller().id, job_id)[1] and (left := deadline - time.monotonic()) > 0:
-            news.wait(min(left, RECHECK_SECONDS))
+        while (
+            not (job := store.jobs.get(caller().id, job_id)).ended
+            and (left := deadline - time.monotonic()) > 0
+        ):
+            news.wait(min(left, random.uniform(*RECHECK_SECONDS)))
             news.clear()
+    return job
 
 
 def _job_response(job: jobs.Job, status: int = 200) -> Response:

@@ -1,5 +1,6 @@
 """How every view reads arguments and writes JSON."""
 
+import time
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
@@ -51,6 +52,11 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             view = self.arguments(body)(view)
         view = self.arguments(query, location="query")(view)
         self.add_url_rule(rule, None, view, methods=[method], parameters=headers)
+
+
+def let_others_run() -> None:
+    """For loops that a fast client never makes wait. After a sleep of zero, gevent would not look at its sockets."""
+    time.sleep(1e-6)
 
 
 def json_response(document: Any, status: int = 200, mimetype: str = "application/json") -> Response:

@@ -1,7 +1,6 @@
 """The routes that records have in common."""
 
 import tempfile
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ from marshmallow import Schema
 
 from engine import limits
 from service.api.access import caller
-from service.api.plumbing import Blueprint, json_response
+from service.api.plumbing import Blueprint, json_response, let_others_run
 from service.api.schemas import ListArguments, Sharing, UploadArguments, page_of
 from service.backend import backend
 from workers.store.records import EVERYONE, Collection, with_sharing
@@ -53,7 +52,7 @@ def add_upload(
         with tempfile.TemporaryFile() as body:
             while chunk := request.stream.read(COPY_BYTES):
                 body.write(chunk)
-                time.sleep(0)  # a fast sender never makes gevent wait, and so would hold its loop
+                let_others_run()
             description = backend().run_file_task(
                 f"upload_{collection.noun}",
                 caller().id,

@@ -18,10 +18,9 @@ class Service:
     def __init__(self, origins=()):
         self.store, self.redis = fake_store()
         self.connection = Connection(self.redis)
-        self.working = True
-        self.app = create_app(
-            Backend(self.store, ADMIN_TOKEN, lambda lane: self.work(), self._run_file_task, origins)
-        )
+        self.working, submit = True, self.store.jobs.submit
+        self.store.jobs.submit = lambda *arguments: (submit(*arguments), self.work())[0]
+        self.app = create_app(Backend(self.store, ADMIN_TOKEN, self._run_file_task, origins))
 
     def _run_file_task(self, task, owner, body, **options):
         body.seek(0)

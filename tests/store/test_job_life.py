@@ -73,8 +73,9 @@ def test_a_job_handed_to_the_long_lane_goes_first_there_and_spends_no_attempt(st
 
 
 @pytest.mark.usefixtures("short_leases")
-def test_a_worker_that_lost_its_lease_can_change_nothing(store):
+def test_a_worker_that_lost_its_lease_can_change_nothing(fake, store):
     job_id = submit(store)
+    fake[1].rpop(Lane.QUICK.wake_ups)
     stale = claim(store)
     assert reap_elsewhere(store) == 1
     fresh = claim(store)
@@ -157,5 +158,5 @@ def test_expired_and_deleted_jobs_leave_nothing_behind(fake):
         store.records.delete("ann", Collection.JOBS, job_id)
     reap_elsewhere(store)
     kinds_of_key = {key.split(b":")[1] for key in redis.scan_iter()}
-    assert kinds_of_key == set(b"account format metrics queued sequences served turns workers".split())
+    assert kinds_of_key == set(b"account format metrics queued sequences served turns wake workers".split())
     assert set(redis.hvals("bayesd:account:ann")) == {b"0"}

@@ -1,11 +1,13 @@
 """A job as its owner sees it: submitted, polled, listed and cancelled."""
 
+import functools
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
+from cachetools import LRUCache, cached
 
 from engine.errors import InvalidInput
 from workers.store import contents
@@ -15,6 +17,7 @@ from workers.store.queue import Lane
 from workers.store.quotas import Quotas
 from workers.store.records import Collection, Records, timestamp
 
+CACHED_RESULT_BYTES = 64 * 2**20
 ENDINGS = ("succeeded", "failed", "cancelled")
 
 _TIMES = ("created_at", "started_at", "finished_at", "expires_at")
@@ -47,6 +50,10 @@ class Jobs:
     def __init__(self, connection: Connection, records: Records) -> None:
         self._connection = connection
         self._records = records
+        read = functools.partial(
+            contents.read, connection
+        )  # a result never changes, and dashboards ask again
+        self._result = cached(LRUCache[Any, bytes](CACHED_RESULT_BYTES, getsizeof=len))(read)
 
     def submit(
         self,
@@ -65,6 +72,7 @@ class Jobs:
             kind,
             orjson.dumps(request),
             lane.value,
+            lane.wake_up(),
             round(1000 * kept_seconds),
             " ".join(references),
             *(idempotency or ("", "")),
@@ -90,16 +98,11 @@ class Jobs:
             stored = job_id and client.hget(Collection.JOBS.key(job_id), "fingerprint")
         return job_id if stored == idempotency.fingerprint.encode() else None
 
-    def state(self, owner: str, job_id: str) -> tuple[int, bool]:
-        """The job's version and whether it has ended, without the cost of reading its result."""
-        version, status = self._records.fields(owner, Collection.JOBS, job_id, "version", "status")
-        return int(version), status.decode() in ENDINGS
-
     def get(self, owner: str, job_id: str) -> Job:
         version, chunks, *values = self._records.fields(
             owner, Collection.JOBS, job_id, "version", "chunks", *_FIELDS
         )
-        result = orjson.Fragment(contents.read(self._connection, job_id, int(chunks))) if chunks else None
+        result = orjson.Fragment(self._result(job_id, int(chunks))) if chunks else None
         return Job(int(version), _document(job_id, values) | {"result": result})
 
     def page(self, owner: str, limit: int, cursor: int | None) -> tuple[list[dict[str, Any]], str | None]:

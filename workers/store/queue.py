@@ -1,5 +1,6 @@
 """A job as workers see it: claimed, kept, and then finished, handed back or reaped."""
 
+import base64
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -15,6 +16,7 @@ from workers.store.records import Draft, Part
 LEASE_SECONDS = 10.0
 PRESENCE_SECONDS = 5
 MOST_ATTEMPTS = 3
+WAKE_TASK = "bayesd.wake"
 
 _LOST = BayesdError(
     f"The process running this job died {MOST_ATTEMPTS} times, most likely for want of memory. "
@@ -31,6 +33,27 @@ class Lane(StrEnum):
     def wake_ups(self) -> str:
         """The Celery queue of this lane, which is a Redis list of the same name."""
         return f"{PREFIX}wake:{self}"
+
+    def wake_up(self) -> bytes:
+        """A message for that queue, in version 2 of Celery's protocol.
+
+        Scripts push it, so that it shares a submission's one write to disk, and is sent even when Redis is full.
+        """
+        identity = secrets.token_hex(16)
+        delivery = {"exchange": "", "routing_key": self.wake_ups}
+        return orjson.dumps(
+            {
+                "body": base64.b64encode(b"[[], {}, {}]").decode(),
+                "content-type": "application/json",
+                "content-encoding": "utf-8",
+                "headers": {"task": WAKE_TASK, "id": identity},
+                "properties": {
+                    "body_encoding": "base64",
+                    "delivery_tag": identity,
+                    "delivery_info": delivery,
+                },
+            }
+        )
 
 
 class Claim(NamedTuple):
@@ -104,9 +127,9 @@ class Queue:
         with self._connection.client() as client:
             return int(max(0, queued - client.llen(lane.wake_ups)))
 
-    def announce(self, lane: Lane, wake_ups: Sequence[bytes]) -> None:
-        if wake_ups:
-            self._connection.run("wake", lane.wake_ups, *wake_ups)
+    def announce(self, lane: Lane, jobs: int) -> None:
+        if jobs:
+            self._connection.run("wake", lane.wake_ups, *(lane.wake_up() for _ in range(jobs)))
 
     def leave(self, lane: Lane, worker: str) -> None:
         with self._connection.client() as client:

@@ -1,3 +1,3 @@
 #!lua flags=allow-oom
--- Celery's own publishing is refused while Redis is full, and a queued job must still come to an end.
+-- A queued job must come to an end even while Redis is full.
 redis.call('LPUSH', unpack(ARGV))
