@@ -16,7 +16,7 @@ services:
     command: >-
       redis-server --requirepass ${REDIS_PASSWORD:?Set REDIS_PASSWORD}
       --appendonly yes --appendfsync always --aof-use-rdb-preamble no --save ""
-      --maxmemory ${REDIS_MAXMEMORY:-4gb} --maxmemory-policy noeviction
+      --maxmemory ${REDIS_MAXMEMORY:-8gb} --maxmemory-policy noeviction
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD}
     volumes:

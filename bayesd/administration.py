@@ -57,7 +57,7 @@ def list_users(connection: "Connection") -> None:
     for name, user_id in (known := _users(connection)).ids().items():
         user = known.describe(name)
         usage = "{queued} queued, {running} running, {bytes:,} bytes".format(**user["usage"])
-        click.echo(f"{name!r}: {usage}{', disabled' * user['disabled']}")
+        click.echo(f"{name!r} ({user_id}): {usage}{', disabled' * user['disabled']}")
         for token in known.tokens(user_id):
             click.echo(f"  {token['id']} {token['label']!r}{', read-only' * token['read_only']}")
 
@@ -66,7 +66,7 @@ def list_users(connection: "Connection") -> None:
 @click.argument("name")
 @_with_storage
 def disable(connection: "Connection", name: str) -> None:
-    """Stop a user's tokens from working. Their records stay."""
+    """Stop a user's tokens and cancel their unfinished jobs. Their records stay."""
     _users(connection).change(name, disabled=True)
 
 

@@ -31,7 +31,6 @@ IntMatrix = Annotated[NDArray[np.int64], np.int64, 2]
 BoolArray = Annotated[NDArray[np.bool_], np.bool_, 1]
 BoolMatrix = Annotated[NDArray[np.bool_], np.bool_, 2]
 CodeMatrix = Annotated[NDArray[np.int16], np.int16, 2]
-ByteMatrix = Annotated[NDArray[np.uint8], np.uint8, 2]
 StateArray = Annotated[NDArray[np.uint16], np.uint16, 1]
 StateMatrix = Annotated[NDArray[np.uint16], np.uint16, 2]
 IndexArray = Annotated[NDArray[np.uint32], np.uint32, 1]  # unsigned, so numba skips its negative-index test

@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import logging
 import os
 import threading
 import time
@@ -12,6 +13,7 @@ import psutil
 
 from engine.control import Control
 from engine.errors import BayesdError
+from workers.logs import about
 from workers.store.errors import Unavailable
 from workers.store.queue import Claim, Lane, Queue
 
@@ -20,6 +22,8 @@ RENEWAL_SECONDS = 0.4
 QUICK_SECONDS = 1.0
 GRACE_SECONDS = 1.5  # for the work to notice, before its process is ended
 OVERTIME_SECONDS = 1.8  # past the time limit, for a method to write up what it has
+
+logger = logging.getLogger(__name__)
 
 
 class Reason(enum.Enum):
@@ -68,6 +72,9 @@ class Keeper(threading.Thread):
             if deadline and time.monotonic() >= deadline:
                 with contextlib.suppress(Unavailable):
                     self.give_up()
+                logger.warning(
+                    "Job ended with its process.", extra=about(job=self._claim.id, reason=str(self._reason))
+                )
                 os._exit(1)
 
     def give_up(self) -> None:

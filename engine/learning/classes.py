@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.control import Control
-from engine.graph.equivalence import Edge, components, equivalence_class
+from engine.graph.equivalence import Edge, EquivalenceClass, components, equivalence_class
 from engine.learning.scoring.scorer import Scorer
 from engine.learning.structures import Structure, edges_of, members_of
 from engine.network import topological_order
 
+LARGEST_SIZE = 2**53  # what every JSON reader holds exactly
 MOST_MEMBERS, FEWEST_MEMBERS = 50_000, 500  # to go through in all, and then in any one undirected component
 
 
@@ -36,21 +37,13 @@ class _Part(NamedTuple):
 
 def classes_of(structures: Sequence[Structure], scorer: Scorer, control: Control) -> list[StructureClass]:
     regimes = scorer.rules.regimes.tolist()
-    are_all_alike = scorer.model.score != "k2" and not scorer.model.knowledge and not any(regimes)
+    if scorer.model.score != "k2" and not scorer.model.knowledge and not any(regimes):
+        return list({found[:2]: found for found in (_counted(own, scorer) for own in structures)}.values())
     known: dict[tuple[int, ...], list[_Part]] = {}
     classes, budget = {}, MOST_MEMBERS
     for structure in structures:
         control.stop_if_interrupted()
-        parents = list(map(members_of, structure))
-        compelled, free, size = equivalence_class(parents, topological_order([""] * len(parents), parents))
-        if are_all_alike:
-            log_weight = size and math.fsum([math.log(size), *scorer.structure(structure)])
-            links = sorted((min(edge), max(edge)) for edge in free)
-            found = StructureClass(
-                tuple(compelled), tuple(links), size if size and size < 2**53 else None, log_weight
-            )
-            classes[found[:2]] = found
-            continue
+        free = _by_observation(structure).undirected
         parts, settled = [], set(range(len(structure)))
         for nodes in components([(u, v) for u, v in free if regimes[u] == regimes[v]]):
             own = tuple(structure[node] for node in nodes)
@@ -66,9 +59,22 @@ def classes_of(structures: Sequence[Structure], scorer: Scorer, control: Control
         found = StructureClass(directed, tuple(sorted(reversible)), None, None)
         if len(logs) == len(parts):
             log_weight = math.fsum([*logs, *(scorer.log_weight(node, structure[node]) for node in settled)])
-            found = found._replace(size=math.prod(len(part.members) for part in parts), log_weight=log_weight)
+            size = math.prod(len(part.members) for part in parts)
+            found = found._replace(size=size if size < LARGEST_SIZE else None, log_weight=log_weight)
         classes[found[:2]] = found
     return list(classes.values())
+
+
+def _by_observation(structure: Structure) -> EquivalenceClass:
+    parents = list(map(members_of, structure))
+    return equivalence_class(parents, topological_order([""] * len(parents), parents))
+
+
+def _counted(structure: Structure, scorer: Scorer) -> StructureClass:
+    compelled, free, size = _by_observation(structure)
+    links = tuple(sorted((min(edge), max(edge)) for edge in free))
+    log_weight = size and math.fsum([math.log(size), *scorer.structure(structure)])
+    return StructureClass(tuple(compelled), links, size if size and size < LARGEST_SIZE else None, log_weight)
 
 
 def _explore(nodes: tuple[int, ...], start: Structure, scorer: Scorer, most: int) -> _Part:

@@ -70,9 +70,10 @@ class Job(JobSummary):
 
 def _within_quotas(job_request: Request, quotas: Quotas) -> Request:
     """Defaults yield to the user's limits. Asking for more than those is refused."""
-    settled = {"memory_limit": quotas.job_megabytes} | job_request
-    if settled["time_limit"] == DEFAULT_TIME_LIMIT:
-        settled["time_limit"] = min(DEFAULT_TIME_LIMIT, quotas.job_seconds)
+    settled = {
+        "time_limit": min(DEFAULT_TIME_LIMIT, quotas.job_seconds),
+        "memory_limit": quotas.job_megabytes,
+    } | job_request
     for field, most in (("time_limit", quotas.job_seconds), ("memory_limit", quotas.job_megabytes)):
         if settled[field] > most:
             raise OverQuota(f'Your "{field}" may be at most {most:,}. Lower it, or ask the administrator.')

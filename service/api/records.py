@@ -13,7 +13,7 @@ from service.api.access import caller
 from service.api.plumbing import Blueprint, json_response, let_others_run
 from service.api.schemas import ListArguments, Sharing, UploadArguments, page_of
 from service.backend import backend
-from workers.store.records import EVERYONE, Collection, with_sharing
+from workers.store.records import EVERYONE, SHARING, Collection, with_sharing
 
 COPY_BYTES = 2**18
 
@@ -28,7 +28,7 @@ _FILE_BODY = {
 
 
 def created(collection: Collection, description: bytes) -> Response:
-    response = json_response(with_sharing(description, None), 201)
+    response = json_response(with_sharing(description), 201)
     response.location = f"/v1/{collection}/{orjson.loads(description)['id']}"
     return response
 
@@ -73,7 +73,7 @@ def whose(arguments: dict[str, Any]) -> str:
 
 def add_list(blueprint: Blueprint, collection: Collection, record: type[Schema]) -> None:
     def list_records(arguments: dict[str, Any]) -> Response:
-        page = backend().store.records.page(whose(arguments), collection, ["summary", "shared"], **arguments)
+        page = backend().store.records.page(whose(arguments), collection, ["summary", *SHARING], **arguments)
         items = [orjson.Fragment(with_sharing(*fields)) for _, fields in page.rows]
         return json_response({"items": items, "next": page.next})
 

@@ -4,30 +4,32 @@ from typing import Any
 
 from flask import Response
 from marshmallow import Schema, fields
-from marshmallow.validate import Length, Range, Regexp
+from marshmallow.validate import Length, Range
 
 from service.api.access import require_administrator
 from service.api.plumbing import Blueprint, json_response
 from service.api.schemas import LONGEST_NAME, page_of
 from service.backend import backend
 from workers.jobs.fields import StrictSchema, about
-from workers.store.quotas import LARGEST_QUOTA, Quotas
+from workers.store.quotas import Quotas, largest
 
 Limits = StrictSchema.from_dict(
-    {name: fields.Integer(strict=True, validate=Range(1, LARGEST_QUOTA)) for name in Quotas._fields},
+    {name: fields.Integer(strict=True, validate=Range(1, largest(name))) for name in Quotas._fields},
     name="Limits",
 )
 
 
 class UserChange(StrictSchema):
-    disabled = fields.Boolean(metadata=about("Their tokens stop working. Their records stay."))
+    disabled = fields.Boolean(
+        metadata=about("Their tokens stop working and their unfinished jobs are cancelled.")
+    )
     limits = fields.Nested(Limits)
 
 
 class UserRequest(StrictSchema):
     name = fields.String(
         required=True,
-        validate=[Length(1, LONGEST_NAME), Regexp(r"[^/]", error="Must not start with a slash.")],
+        validate=Length(1, LONGEST_NAME),
     )
     limits = fields.Nested(Limits)
 
@@ -38,6 +40,7 @@ class NewUser(Schema):
 
 
 class User(Schema):
+    id = fields.String(required=True, metadata=about("As in the logs."))
     name = fields.String(required=True)
     created_at = fields.DateTime(allow_none=True)
     disabled = fields.Boolean(required=True)

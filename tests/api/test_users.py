@@ -19,8 +19,9 @@ def share(api, path, shared=True):
     api.patch(f"/v1/{path}", json={"shared": shared}).raise_for_status()
 
 
-def test_a_disabled_user_is_shut_out_and_finds_everything_on_return(api, stranger):
-    dataset = stranger.upload("datasets", b"A\nx\n")
+def test_a_disabled_user_is_shut_out_and_finds_everything_on_return(service, api, stranger):
+    dataset, service.working = stranger.upload("datasets", b"A\nx\n"), False
+    job_id = stranger.submit("learn", dataset=dataset)
     api.patch("/v1/users/stranger", json={"disabled": True})
     assert stranger.get("/v1/datasets").status_code == 401
     assert [(user["name"], user["disabled"]) for user in api.get("/v1/users").json()["items"]] == [
@@ -29,6 +30,7 @@ def test_a_disabled_user_is_shut_out_and_finds_everything_on_return(api, strange
     ]
     api.patch("/v1/users/stranger", json={"disabled": False})
     assert stranger.get(f"/v1/datasets/{dataset}").status_code == 200
+    assert stranger.job(job_id)["status"] == "cancelled"
     assert api.patch("/v1/users/admin", json={"disabled": True}).status_code == 422
 
 
@@ -69,6 +71,7 @@ def test_a_shared_learn_job_lends_its_network_and_answers_but_never_its_rows(
     service.work()
     network = stranger.job(job_id)["result"]["network"]
     assert stranger.result("query", network=network)["exact"]
+    assert api.get(f"/v1/networks/{network}").json()["shared"]
     assert stranger.result("query", posterior=job_id)["intervals"]
     assert stranger.get(f"/v1/datasets/{chain_id}?format=csv").status_code == 404
     assert (
@@ -113,11 +116,12 @@ def test_a_full_queue_says_when_to_try_again_and_holds_up_nobody_else(service, a
     )
 
 
-def test_stored_bytes_are_limited_and_deleting_frees_them_all(api, lawn_id):
+def test_stored_bytes_are_limited_and_deleting_frees_them_all(service, api, lawn_id):
     limit(api, stored_bytes=api.get("/v1/me").json()["usage"]["bytes"] + 10_000)
     refusal = api.post("/v1/datasets", content=b"A\n" + b"x\ny\n" * 20_000)
     assert (refusal.status_code, "Retry-After" in refusal.headers) == (429, False)
-    job = api.job(api.submit("sample", network=lawn_id, rows=20_000))
+    job = api.job(api.submit("sample", network=lawn_id, rows=400_000))
+    assert not service.redis.keys("bayesd:staging:*")
     assert (job["error"]["code"], api.get("/v1/datasets").json()["items"]) == ("over_quota", [])
     api.delete(f"/v1/jobs/{job['id']}")
     api.delete(f"/v1/networks/{lawn_id}")
@@ -131,7 +135,7 @@ def test_defaults_yield_to_a_users_time_and_memory_and_asking_for_more_is_refuse
         >= {"time_limit": 30, "memory_limit": 100}.items()
     )
     for field in ("time_limit", "memory_limit"):
-        assert api.post("/v1/jobs/query", json={"network": lawn_id, field: 101}).status_code == 429
+        assert api.post("/v1/jobs/query", json={"network": lawn_id, field: 600}).status_code == 429
     wide = api.upload(
         "datasets",
         b"\n".join(b",".join(b"%c%d" % (kind, at * (kind == 86)) for at in range(22)) for kind in b"Vxy"),
@@ -204,3 +208,8 @@ def test_logs_join_a_request_to_its_job_and_hold_no_token(api, stranger, lawn_id
     assert {line.get("request") for line in of_job} == {None, response.headers["X-Request-Id"]}
     assert "succeeded" in {line.get("outcome") for line in of_job}
     assert token not in str(lines)
+
+
+@pytest.mark.parametrize("name", ["/x", "x\ny", "..", " x"])
+def test_a_name_that_no_address_could_hold_is_refused(api, name):
+    assert api.post("/v1/users", json={"name": name}).status_code == 422

@@ -15,6 +15,9 @@ from tests.end_to_end.test_workers import endless, running
 from tests.support import EXAMPLES, networks
 from tests.support.processes import Api, bayesd, eventually, free_port, outside_redis, serve
 from tests.support.structures import csv_of
+from workers.store import Store
+from workers.store.errors import Unavailable
+from workers.store.queue import Lane
 
 LAWN = (EXAMPLES / "lawn.json").read_bytes()
 
@@ -56,7 +59,7 @@ def test_a_job_past_its_memory_fails_alone(api, lawn_id):
 def slow_jobs(api, lawn_id):
     """A request for each method that would take far longer than its test."""
     noise = np.random.default_rng(0).integers(0, 2, (2000, 120)).astype(object)
-    wide = api.upload("datasets", csv_of(np.random.default_rng(0).integers(0, 2, (5000, 450)).tolist()))
+    wide = api.upload("datasets", csv_of(np.random.default_rng(0).integers(0, 2, (2000, 1200)).tolist()))
     names = [f"V{index}" for index in range(120)]
     complete = api.upload("datasets", csv_of(noise.tolist()))
     noise[np.random.default_rng(1).random(noise.shape) < 0.6] = "?"
@@ -75,7 +78,7 @@ def slow_jobs(api, lawn_id):
         "exact": ("learn", narrow | {"method": "exact", "prior": "uniform", "ess": 1e5}),
         "mcmc": ("learn", {"dataset": complete, "tolerance": 1e-4}),
         "augmentation": ("learn", {"dataset": gappy, "tolerance": 1e-4}),
-        "search": ("search", {"dataset": wide}),
+        "search": ("search", {"dataset": wide, "prior": "uniform", "ess": 20}),
         "fit": ("fit", {"dataset": gappy, "edges": grid}),
         "validate": ("validate", {"dataset": complete, "folds": 500}),
         "predict": (
@@ -225,3 +228,14 @@ def test_a_thousand_jobs_under_random_kills_each_end_once(tmp_path):
                 None,
             )
         assert answer_to(api, "GET", "/v1/me")["usage"].items() >= {"queued": 0, "running": 0}.items()
+
+
+def test_a_redis_that_cannot_write_to_its_disk_counts_as_away(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    with outside_redis(tmp_path, "--appendonly", "no", "--dir", disk) as url:
+        disk.rmdir()
+        (client := redis.Redis.from_url(url)).bgsave()
+        eventually(lambda: client.info()["rdb_last_bgsave_status"] == "err")
+        with pytest.raises(Unavailable, match="disk"):
+            Store.at(url).jobs.submit("ann", "query", {}, Lane.QUICK)
+        client.config_set("save", "")  # or it would refuse to stop

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -52,14 +53,17 @@ def test_the_readmes_commands_lead_from_a_clone_to_the_chains_posterior(clone, t
         eventually(lambda: not server.family())
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_serves_with_no_redis_on_the_machine(clone, tmp_path, source):
-    requirement = f"git+file://{clone}"
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
+def test_an_installed_package_serves_with_no_redis_on_the_machine(clone, tmp_path):
+    """An install from git has the same files as the wheel, so only one of them waits for the compiler."""
+    run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
+    (wheel,), pip = (tmp_path / "dist").glob("*.whl"), tmp_path / "venv/bin/pip"
+    run(pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", f"git+file://{clone}")
+    (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if ".dist-info" not in name]
+        assert [name for name in names if (packages / name).read_bytes() != archive.read(name)] == []
+    run(pip, "install", "--no-compile", "--no-deps", "--force-reinstall", wheel)
     shutil.rmtree(clone)
 
     command = [tmp_path / "venv/bin/bayesd", "serve", "--port", "0", "--data-dir", "data"]

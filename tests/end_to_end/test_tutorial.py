@@ -38,7 +38,7 @@ def test_a_real_table_with_gaps_goes_from_upload_to_an_averaged_query(
     api, corpus, table, target, state, likely, unlikely
 ):
     dataset = api.upload("datasets", (corpus / f"data/{table}.csv").read_bytes())
-    job = api.job(api.submit("learn", dataset=dataset, tolerance=0.05), wait=60)
+    job = api.job(api.submit("learn", dataset=dataset, time_limit=5), wait=60)
     assert job["result"]["rows_used"] == api.get(f"/v1/datasets/{dataset}").json()["rows"]
     high, low = (
         api.result("query", posterior=job["id"], targets=[target], evidence=case)

@@ -136,6 +136,7 @@ def test_chains_that_stick_apart_are_not_called_converged(monkeypatch):
         "engine.learning.mcmc.ensemble.plan_blocks", lambda *_: np.array([[1, 0, -1], [1, 1, -1]])
     )
     monkeypatch.setattr("engine.learning.mcmc.ensemble.CHAINS_AT_BEST", 0)
+    monkeypatch.setattr("engine.learning.mcmc.ensemble.dense_regions", lambda *_: None)
     control = Control(time_limit=2)
     result = learn(*problem(csv_of([(0, 0), (1, 1)] * 100)), Wishes("mcmc"), control).result
     assert not result["converged"]

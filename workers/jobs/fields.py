@@ -64,9 +64,10 @@ def edge_list(description: str) -> fields.List[Any]:
 
 class JobRequest(StrictSchema):
     time_limit = fields.Float(
-        load_default=DEFAULT_TIME_LIMIT,
         validate=Range(0, LONGEST_TIME_LIMIT, min_inclusive=False),
-        metadata=about("Seconds. Samplers then return what they have; exact methods fail."),
+        metadata=about(
+            f"Seconds, {DEFAULT_TIME_LIMIT} by default. Samplers then return what they have; exact methods fail."
+        ),
     )
     memory_limit = whole_number("Megabytes. By default, the most that you are allowed.", 1, 10**9)
     threads = whole_number("By default, as many as help.", 1, 1024)

@@ -65,6 +65,12 @@ class Connection:
             raise Full(
                 "The service's storage is full. Delete datasets, networks or jobs, and try again."
             ) from error
+        except redis.ResponseError as error:
+            if "MISCONF" not in str(error):
+                raise
+            raise Unavailable(
+                "The service's storage cannot write to its disk. Tell the administrator."
+            ) from error
 
     def run(self, script: str, *arguments: str | bytes | float) -> Any:
         with self.client():

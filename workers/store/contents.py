@@ -1,10 +1,12 @@
 """Large values, moved a chunk at a time so that no single command stalls Redis for everyone else."""
 
+import contextlib
 import secrets
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from workers.store.connection import CHUNK_BYTES, PREFIX, Connection
-from workers.store.errors import NotFound, OverQuota, Unavailable
+from workers.store.errors import Full, NotFound, OverQuota, Unavailable
 
 STAGING_SECONDS = 600
 
@@ -17,14 +19,31 @@ class Staged(NamedTuple):
     last_chunk: bytes
 
 
-def stage(connection: Connection, content: bytes) -> Staged:
-    key = f"{PREFIX}staging:{secrets.token_hex(12)}"
-    *starts, last = range(0, len(content), CHUNK_BYTES)
-    with connection.client() as client:
-        for index, start in enumerate(starts):
-            chunk = memoryview(content)[start : start + CHUNK_BYTES]
-            client.pipeline(transaction=False).hset(key, index, chunk).expire(key, STAGING_SECONDS).execute()
-    return Staged(key, len(starts) + 1, content[last:])
+Stage = Callable[[bytes], Staged]
+
+
+@contextlib.contextmanager
+def staging(connection: Connection) -> Iterator[Stage]:
+    """What is staged inside and not committed is freed at once, as it is charged to nobody."""
+    keys: list[str] = []
+
+    def stage(content: bytes) -> Staged:
+        keys.append(key := f"{PREFIX}staging:{secrets.token_hex(12)}")
+        *starts, last = range(0, len(content), CHUNK_BYTES)
+        with connection.client() as client:
+            for index, start in enumerate(starts):
+                chunk = memoryview(content)[start : start + CHUNK_BYTES]
+                client.pipeline(transaction=False).hset(key, index, chunk).expire(
+                    key, STAGING_SECONDS
+                ).execute()
+        return Staged(key, len(starts) + 1, content[last:])
+
+    try:
+        yield stage
+    except (Full, OverQuota):
+        with connection.client() as client:
+            client.unlink(*keys)
+        raise
 
 
 def require_commit(outcome: bytes) -> None:

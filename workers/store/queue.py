@@ -91,13 +91,15 @@ class Queue:
         created: Sequence[Draft] = (),
         parts: Mapping[Part, bytes] | None = None,
     ) -> None:
-        arguments: list[Any] = [*contents.stage(self._connection, result)]
-        arguments.append(len(parts or ()))
-        for part, content in (parts or {}).items():
-            arguments += [part.value, *contents.stage(self._connection, content)]
-        for draft in created:
-            arguments += draft.staged(self._connection)
-        contents.require_commit(self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments))
+        with contents.staging(self._connection) as stage:
+            arguments: list[Any] = [*stage(result), len(parts or ())]
+            for part, content in (parts or {}).items():
+                arguments += [part.value, *stage(content)]
+            for draft in created:
+                arguments += draft.staged(stage)
+            contents.require_commit(
+                self._connection.run("succeed", claim.id, claim.fence, seconds, *arguments)
+            )
 
     def fail(self, claim: Claim, seconds: float, error: BayesdError) -> None:
         self._connection.run("fail", claim.id, claim.fence, seconds, _error_json(error))

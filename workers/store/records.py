@@ -14,6 +14,7 @@ from workers.store import contents
 from workers.store.connection import PREFIX, Connection
 from workers.store.errors import Conflict, Forbidden, NotFound
 
+SHARING = ("shared", "lent")  # the fields that let everyone read a record: by itself, or through its job
 EVERYONE = "shared"  # as an owner: lists what has been shared
 
 
@@ -63,9 +64,8 @@ class Draft(NamedTuple):
         summary = {"id": record_id, **summary, "created_at": timestamp(datetime.now(UTC))}
         return cls(collection, record_id, orjson.dumps(summary), orjson.dumps(summary | details), content)
 
-    def staged(self, connection: Connection) -> list[Any]:
-        staged = contents.stage(connection, self.content)
-        return [self.collection.value, self.id, self.summary, self.description, *staged]
+    def staged(self, stage: contents.Stage) -> list[Any]:
+        return [self.collection.value, self.id, self.summary, self.description, *stage(self.content)]
 
 
 class Page(NamedTuple):
@@ -77,9 +77,9 @@ def timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def with_sharing(document: bytes, shared: bytes | None) -> bytes:
+def with_sharing(document: bytes, *sharing: bytes | None) -> bytes:
     """A stored JSON object with one more field, unparsed."""
-    return document[:-1] + (b',"shared":true}' if shared else b',"shared":false}')
+    return document[:-1] + (b',"shared":true}' if any(sharing) else b',"shared":false}')
 
 
 class Records:
@@ -87,13 +87,14 @@ class Records:
         self._connection = connection
 
     def create(self, owner: str, draft: Draft) -> None:
-        contents.require_commit(self._connection.run("create", owner, *draft.staged(self._connection)))
+        with contents.staging(self._connection) as stage:
+            contents.require_commit(self._connection.run("create", owner, *draft.staged(stage)))
 
     def fields(self, owner: str, collection: Collection, record_id: str, *names: str) -> list[Any]:
         """Of a record that is the owner's, or is shared."""
         with self._connection.client() as client:
             stored_owner, shared, lent, *values = client.hmget(
-                collection.key(record_id), ["owner", "shared", "lent", *names]
+                collection.key(record_id), ["owner", *SHARING, *names]
             )
         if stored_owner != owner.encode() and not shared and not lent:
             raise collection.not_found(record_id)
@@ -110,7 +111,7 @@ class Records:
         self._connection.run("share", owner, record_id, int(is_shared))
 
     def description(self, owner: str, collection: Collection, record_id: str) -> bytes:
-        return with_sharing(*self.fields(owner, collection, record_id, "description", "shared"))
+        return with_sharing(*self.fields(owner, collection, record_id, "description", *SHARING))
 
     def summary(self, owner: str, collection: Collection, record_id: str) -> dict[str, Any]:
         """Of a job, that is its outline, or nothing."""

@@ -11,11 +11,13 @@ import orjson
 
 from engine.errors import InvalidInput, quoted, suggestion
 from workers.store.connection import PREFIX, Connection
-from workers.store.errors import Conflict, NotFound
+from workers.store.errors import Conflict, NotFound, OverQuota
+from workers.store.queue import Lane
 from workers.store.quotas import Quotas
 from workers.store.records import timestamp
 
 ADMINISTRATOR = "admin"  # both the name and the id
+MOST_TOKENS = 100
 USAGE = ("queued", "running", "bytes")
 
 
@@ -44,6 +46,8 @@ class Users:
 
     def create(self, name: str, quotas: Mapping[str, int] | None = None) -> str:
         """Returns the new user's token, which cannot be read again."""
+        if not name.isprintable() or name.strip(" /") != name or not name.strip("."):
+            raise InvalidInput("A name must be printable text with no space or slash at either end.")
         user_id, token = f"user_{secrets.token_hex(10)}", new_token()
         account = chain.from_iterable({"name": name, "created_at": _now(), **(quotas or {})}.items())
         first = token_digest(token), _token_entry(user_id, "first", read_only=False)
@@ -72,8 +76,9 @@ class Users:
 
     def describe(self, name: str) -> dict[str, Any]:
         with self._connection.client() as client:
-            account = _decoded(client.hgetall(account_key(self.id_of(name))))
+            account = _decoded(client.hgetall(account_key(user_id := self.id_of(name))))
         return {
+            "id": user_id,
             "name": name,
             "created_at": account.get("created_at"),
             "disabled": account.get("disabled") == "1",
@@ -86,10 +91,14 @@ class Users:
     ) -> None:
         if disabled and name == ADMINISTRATOR:
             raise InvalidInput("The administrator cannot be disabled. Change BAYESD_ADMIN_TOKEN instead.")
-        fields = {**(limits or {}), **({} if disabled is None else {"disabled": int(disabled)})}
-        key = account_key(self.id_of(name))
+        user_id, fields = (
+            self.id_of(name),
+            {**(limits or {}), **({"disabled": 0} if disabled is False else {})},
+        )
+        if disabled:
+            self._connection.run("disable", user_id, *(lane.value for lane in Lane))
         if fields:
-            self._connection.run("set_fields", key, *chain.from_iterable(fields.items()))  # type: ignore[arg-type]
+            self._connection.run("set_fields", account_key(user_id), *chain.from_iterable(fields.items()))  # type: ignore[arg-type]
 
     def id_of(self, name: str) -> str:
         with self._connection.client() as client:
@@ -103,9 +112,10 @@ class Users:
         return found
 
     def issue(self, user_id: str, label: str, read_only: bool) -> dict[str, Any]:
+        if len(self._entries(user_id)) >= MOST_TOKENS:
+            raise OverQuota(f"A user may have {MOST_TOKENS} tokens. Revoke some.")
         token, entry = new_token(), _token_entry(user_id, label, read_only)
-        with self._connection.client() as client:
-            client.hset(f"{PREFIX}tokens", token_digest(token), entry)
+        self._connection.run("set_fields", f"{PREFIX}tokens", token_digest(token), entry)
         return _shown(orjson.loads(entry)) | {"token": token}
 
     def tokens(self, user_id: str) -> list[dict[str, Any]]:

@@ -21,15 +21,11 @@ DEEP_PATIENCE = 3
 NOTABLE_GAIN = 0.01
 COLDEST, STAGES = 1.0, 5
 TIE_BREAKER = 1e-8
-FIRST_SIZES, LATER_SIZES, DEEP_SIZES = (
-    (6, 7, 8),
-    (8, 9, 10, 8, 11, 8, 12, 8, 10, 9, 13),
-    (14, 15, 16),
-)  # by round
-LEARNING, LEARNERS = (
-    0.2,
-    100,
-)  # among very many variables each further family takes long to score, so fewer are tried
+FIRST_SIZES = (6, 7, 8)  # of blocks, by round
+LATER_SIZES = (8, 9, 10, 8, 11, 8, 12, 8, 10, 9, 13)
+DEEP_SIZES = (14, 15, 16)
+LEARNING = 0.2
+LEARNERS = 100  # among very many variables each further family takes long to score, so fewer are tried
 LATE = "Time ran out while the search could still improve."
 LEAST_STEPS = 24
 
@@ -102,6 +98,5 @@ def best_structure(scorer: Scorer, seed: int, control: Control) -> tuple[Structu
     if regions := dense_regions(runner, climber.best):
         climber.climb_in(regions, "searching")
         tried = max(tried, regions.parents_tried)
-    return climber.best.structure(), [LATE] * control.time_is_up + survey.warnings(
-        tried, scorer.rules.max_parents
-    )
+    warnings = [LATE] * control.time_is_up + survey.warnings(tried, scorer.rules.max_parents)
+    return climber.best.structure(), warnings

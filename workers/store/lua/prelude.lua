@@ -84,28 +84,23 @@ local function update(id, ...)
   redis.call('HINCRBY', key('record', id), 'version', 1)
 end
 
-local function list_as_shared(id, collection)
-  redis.call('ZADD', key('list', collection, 'shared'), 'NX', redis.call('HINCRBY', key('sequences'), 'shared', 1), id)
-end
-
--- A shared job lends the networks that it made. That is apart from their being shared themselves.
+-- The field `shared` holds a record's place in the list of those shared. A shared job lends the networks that it made.
 local function share(id, is_shared)
-  local collection, made = unpack(redis.call('HMGET', key('record', id), 'collection', 'made'))
-  local function mark(record, field)
-    if not is_shared then
-      redis.call('HDEL', key('record', record), field)
-    elseif redis.call('EXISTS', key('record', record)) == 1 then
-      redis.call('HSET', key('record', record), field, 1)
-    end
-  end
-  mark(id, 'shared')
-  for network in (made or ''):gmatch('network_%S+') do
-    mark(network, 'lent')
-  end
+  local collection, made, place = unpack(redis.call('HMGET', key('record', id), 'collection', 'made', 'shared'))
   if is_shared then
-    list_as_shared(id, collection)
+    place = place or redis.call('HINCRBY', key('sequences'), 'shared', 1)
+    redis.call('HSET', key('record', id), 'shared', place)
+    redis.call('ZADD', key('list', collection, 'shared'), place, id)
   else
+    redis.call('HDEL', key('record', id), 'shared', 'lent')
     redis.call('ZREM', key('list', collection, 'shared'), id)
+  end
+  for network in (made or ''):gmatch('network_%S+') do
+    if not is_shared then
+      redis.call('HDEL', key('record', network), 'lent')
+    elseif redis.call('EXISTS', key('record', network)) == 1 then
+      redis.call('HSET', key('record', network), 'lent', 1)
+    end
   end
   redis.call('HINCRBY', key('record', id), 'version', 1)
 end

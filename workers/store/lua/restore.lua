@@ -10,14 +10,13 @@ for index = 2, #ARGV, 2 do
 end
 redis.call('HSET', key('record', id), unpack(ARGV, 2))
 redis.call('SETNX', key('format'), FORMAT)
-redis.call('ZADD', key('list', record.collection, record.owner), record.sequence, id)
-if tonumber(redis.call('HGET', key('sequences'), record.owner) or 0) < tonumber(record.sequence) then
-  redis.call('HSET', key('sequences'), record.owner, record.sequence)
+for list, place in pairs({[record.owner] = record.sequence, shared = record.shared}) do
+  redis.call('ZADD', key('list', record.collection, list), place, id)
+  if tonumber(redis.call('HGET', key('sequences'), list) or 0) < tonumber(place) then
+    redis.call('HSET', key('sequences'), list, place)
+  end
 end
 redis.call('HINCRBY', key('account', record.owner), 'bytes', record.bytes)
-if record.shared then
-  list_as_shared(id, record.collection)
-end
 if (record.idempotency or '') ~= '' then
   redis.call('HSET', key('idempotency', record.owner), record.idempotency, id)
 end

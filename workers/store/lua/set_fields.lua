@@ -1,3 +1,3 @@
 #!lua flags=allow-oom
--- The user who filled the storage must be stoppable while it is full.
+-- Limits and tokens must be manageable while the storage is full, to get it emptied.
 redis.call('HSET', unpack(ARGV))

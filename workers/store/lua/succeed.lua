@@ -15,6 +15,7 @@ for first = 8, first_record - 1, 4 do
 end
 for first = first_record, #ARGV, 7 do
   inspect(first + 4)
+  bytes = bytes + RECORD_BYTES + #ARGV[first + 2] + #ARGV[first + 3]
 end
 if not is_whole then
   return 'lost'
