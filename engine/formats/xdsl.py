@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.compiled import FloatMatrix
 from engine.domain import Traits
-from engine.errors import InvalidInput, quoted
+from engine.errors import InvalidInput, listed, quoted
 from engine.formats import markup
 from engine.formats.declarations import (
     Declarations,
@@ -57,6 +57,11 @@ def read(text: str) -> NetworkFile:
         )
         file.variables.append(Variable(node.line, name, states, traits, original))
         file.families.append(Family(node.line, name, parents, partial(_TABLES[node.tag], node)))
+    nodes = (node for nodes in root.all("nodes") for node in nodes.children)
+    if binned := [node.attributes.get("id", "") for node in nodes if node.text_of("intervals")]:
+        file.notes.append(
+            f"The intervals of {listed(binned)} were left out, so give evidence there by state."
+        )
     return file.assembled((genie and genie.attributes.get("name")) or root.attributes.get("id"))
 
 

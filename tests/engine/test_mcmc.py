@@ -1,10 +1,13 @@
 """Markov chains over structures, and the search that shares their moves."""
 
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
 
 from engine.control import Control
+from engine.errors import TooLarge
 from engine.learning.learn import Wishes, learn
 from engine.learning.mcmc.climbing import best_structure
 from engine.learning.mcmc.dag import Dag
@@ -176,3 +179,32 @@ def test_two_dags_fuse_into_one_at_least_as_good(seed):
     assert nx.is_directed_acyclic_graph(nx.DiGraph(edges_of(dag.structure())))
     assert sum(scorer.structure(dag.structure())) == pytest.approx(dag.log_weights.sum())
     assert dag.log_weights.sum() > floor
+
+
+def test_rival_orders_of_nearly_determined_variables_all_get_their_weight(corpus):
+    rows = [line.split(",") for line in (corpus / "data/mushroom.csv").read_text().splitlines()]
+    columns = (2, 3, 9, 10, 12, 14, 15, 16, 17, 19, 21, 22)
+    content = "\n".join(",".join(row[column] for column in columns) for row in rows).encode()
+    exact, sampled = (edge_probabilities(learnt(content, method)) for method in ("exact", "mcmc"))
+    assert sampled == pytest.approx(exact, abs=0.04)
+
+
+def test_required_parents_past_the_exact_methods_memory_lead_to_mcmc():
+    content = csv_of(np.random.default_rng(0).integers(0, 2, (500, 24)).tolist())
+    required = [[f"V{parent}", "V0"] for parent in range(1, 11)]
+    result = learnt(content, knowledge={"required": required}, control=Control(time_limit=0.5))
+    assert (result["method"], edge_probabilities(result)["V10", "V0"]) == ("mcmc", 1)
+
+
+def test_a_required_table_that_could_never_be_stored_is_refused():
+    content = csv_of(np.random.default_rng(0).integers(0, 20, (300, 15)).tolist())
+    with pytest.raises(TooLarge, match="cells"):
+        problem(
+            content, score="bic", knowledge={"required": [[f"V{parent}", "V0"] for parent in range(1, 15)]}
+        )
+
+
+def test_a_class_of_half_a_billion_members_is_counted_and_not_listed():
+    """For copies of one column BDeu likes the complete DAGs best: one for each order."""
+    result = learnt(csv_of([[0] * 12, [1] * 12] * 50), prior="uniform", max_parents=11, top=1)
+    assert result["classes"][0]["size"] == math.factorial(12)

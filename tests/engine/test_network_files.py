@@ -265,3 +265,9 @@ def test_real_files_give_their_known_marginals_or_are_refused_by_line(corpus):
         for marginals in (ask(own)["marginals"] for own in (network, *copies)):
             for variable, probabilities in expected["marginals"].items():
                 assert list(marginals[variable].values()) == pytest.approx(probabilities, abs=1e-5), name
+
+
+def test_the_intervals_of_an_xdsl_node_are_not_dropped_in_silence():
+    node = '<state id="a"/><state id="b"/><intervals>0 1 2</intervals><probabilities>.5 .5</probabilities>'
+    file = read_network(f'<smile id="n"><nodes><cpt id="Age">{node}</cpt></nodes></smile>'.encode())
+    assert 'intervals of "Age"' in file.notes[0]
